@@ -1,0 +1,1 @@
+"""What to play. Nothing here has a clock, a port, a file or a thread."""

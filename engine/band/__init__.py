@@ -1,0 +1,1 @@
+"""Which notes play that chord, and when."""

@@ -1,0 +1,52 @@
+"""What the engine hears and what it does. Every time is a whole number of microseconds."""
+
+from typing import NamedTuple
+
+from sideman.engine.pulse.timeline import Timeline
+from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.keys import Key
+from sideman.engine.theory.metre import Metre
+
+NOTE_OFF, NOTE_ON, CONTROL, PROGRAM, BEND = 0x80, 0x90, 0xB0, 0xC0, 0xE0
+SUSTAIN, ALL_SOUND_OFF, RESET_CONTROLLERS, ALL_NOTES_OFF = 64, 120, 121, 123
+MELODY, CHORDS, BASS, DRUMS = 0, 1, 2, 9  # channels, counted from 0
+PARTS = {MELODY: "melody", CHORDS: "chords", BASS: "bass", DRUMS: "drums"}
+
+
+class Midi(NamedTuple):
+    """A MIDI message, heard or to be sent."""
+
+    time: int
+    data: tuple[int, ...]
+
+    @property
+    def is_note_on(self) -> bool:
+        return self.data[0] & 0xF0 == NOTE_ON and self.data[2] > 0
+
+
+class Sync(NamedTuple):
+    """A clock outside says where the beat is from now on."""
+
+    time: int
+    timeline: Timeline
+
+
+class Beat(NamedTuple):
+    """The band kept a beat."""
+
+    time: int
+    place: int  # in the bar, from 1
+    metre: Metre
+    tempo: float  # beats a minute
+
+
+class Harmony(NamedTuple):
+    """The chord or the key changed. There is no chord once the band has stopped."""
+
+    time: int
+    chord: Chord | None
+    key: Key
+
+
+Event = Midi | Sync
+Action = Midi | Beat | Harmony

@@ -1,0 +1,1 @@
+"""Which chord goes with the melody."""

@@ -1,0 +1,1 @@
+"""Where the beat is, and where the notes fall on it."""

@@ -1,0 +1,58 @@
+"""Puts the melody on the grid, a step at a time."""
+
+from typing import NamedTuple
+
+GRID = (0.0, 1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1.0)  # sixteenths and triplets, when a step is a beat
+SHORTEST = 1 / 8  # a note that was struck counts for this much, however briefly it was held
+_FINENESS = 48
+_NEAREST = tuple(min(GRID, key=lambda point: abs(point - index / _FINENESS)) for index in range(_FINENESS + 1))
+
+
+class Note(NamedTuple):
+    """A melody note's part of a step, in fractions of that step."""
+
+    pitch: int
+    start: float
+    length: float
+    struck: bool  # or else held over from the step before
+
+
+class Step(NamedTuple):
+    strength: int  # of its place in the bar
+    notes: tuple[Note, ...]  # a note that still sounds is taken to fill the step
+
+    @property
+    def struck(self) -> bool:
+        return any(note.struck for note in self.notes)
+
+
+def snap(position: float) -> float:
+    """The nearest grid point within the step."""
+    return _NEAREST[round(min(max(position, 0.0), 1.0) * _FINENESS)]
+
+
+class Quantizer:
+    """Gathers a line of single notes into steps. Positions are in steps from the open step's line."""
+
+    def __init__(self) -> None:
+        self.step = Step(0, ())
+        self._pitch: int | None = None
+
+    def open(self, strength: int) -> None:
+        self.step = Step(strength, () if self._pitch is None else (Note(self._pitch, 0.0, 1.0, False),))
+
+    def strike(self, pitch: int, position: float) -> None:
+        self.release(position)
+        start = min(snap(position), GRID[-2])
+        self.step = Step(self.step.strength, (*self.step.notes, Note(pitch, start, 1 - start, True)))
+        self._pitch = pitch
+
+    def release(self, position: float) -> None:
+        if self._pitch is None:
+            return
+        self._pitch = None
+        *notes, (pitch, start, _, struck) = self.step.notes
+        length = snap(position) - start
+        if struck or length:
+            notes.append(Note(pitch, start, max(length, SHORTEST), struck))
+        self.step = Step(self.step.strength, tuple(notes))

@@ -1,0 +1,61 @@
+"""The chords that Sideman can name and play."""
+
+from typing import NamedTuple
+
+from sideman.engine.theory.keys import Key
+
+
+class Quality(NamedTuple):
+    intervals: tuple[int, ...]  # semitones above the root; the third, or what stands for it, comes second
+    suffix: str  # as on a lead sheet
+
+
+# By Harte shorthand, plainest first.
+QUALITIES = {
+    "maj": Quality((0, 4, 7), ""),
+    "min": Quality((0, 3, 7), "m"),
+    "dim": Quality((0, 3, 6), "dim"),
+    "7": Quality((0, 4, 7, 10), "7"),
+    "min7": Quality((0, 3, 7, 10), "m7"),
+    "maj7": Quality((0, 4, 7, 11), "maj7"),
+    "sus4": Quality((0, 5, 7), "sus4"),
+    "hdim7": Quality((0, 3, 6, 10), "m7b5"),
+    "dim7": Quality((0, 3, 6, 9), "dim7"),
+    "aug": Quality((0, 4, 8), "aug"),
+    "maj6": Quality((0, 4, 7, 9), "6"),
+    "min6": Quality((0, 3, 7, 9), "m6"),
+    "sus2": Quality((0, 2, 7), "sus2"),
+    "minmaj7": Quality((0, 3, 7, 11), "m(maj7)"),
+    "sus4(b7)": Quality((0, 5, 7, 10), "7sus4"),
+    "aug(b7)": Quality((0, 4, 8, 10), "7#5"),
+    "maj(9)": Quality((0, 4, 7, 2), "add9"),
+    "min(9)": Quality((0, 3, 7, 2), "m(add9)"),
+    "9": Quality((0, 4, 7, 10, 2), "9"),
+    "maj9": Quality((0, 4, 7, 11, 2), "maj9"),
+    "min9": Quality((0, 3, 7, 10, 2), "m9"),
+    "7(b9)": Quality((0, 4, 7, 10, 1), "7b9"),
+    "5": Quality((0, 7), "5"),
+}
+
+
+class Chord(NamedTuple):
+    root: int
+    quality: str = "maj"
+
+    @property
+    def tones(self) -> tuple[int, ...]:
+        """Pitch classes, from the root."""
+        return tuple((self.root + interval) % 12 for interval in QUALITIES[self.quality].intervals)
+
+    @property
+    def triad(self) -> "Chord":
+        """The major or minor triad that this chord colours."""
+        return Chord(self.root, "min" if QUALITIES[self.quality].intervals[1] == 3 else "maj")
+
+    def label(self, key: Key) -> str:
+        """In Harte's syntax, such as Bb:min7."""
+        return f"{key.spell(self.root)}:{self.quality}"
+
+    def symbol(self, key: Key) -> str:
+        """As on a lead sheet, such as Bbm7."""
+        return key.spell(self.root) + QUALITIES[self.quality].suffix

@@ -1,0 +1,1 @@
+"""What is learned: songs, training and model files."""

@@ -1,0 +1,1 @@
+"""Songs to learn from, and the files that hold them."""

@@ -1,0 +1,1 @@
+"""Learning the rhythms that the beat tracker listens for."""

@@ -1,0 +1,19 @@
+"""The beat tracker's model file."""
+
+from pathlib import Path
+
+from sideman.engine.pulse.tracker import Rhythms
+from sideman.models.store import archive
+from sideman.models.store.archive import Card
+
+SHIPPED = Path(__file__).parent / "shipped" / "pulse.model"
+
+
+def save(path: Path, rhythms: Rhythms, card: Card) -> None:
+    archive.write(path, card | {"kind": "pulse"}, rhythms._asdict())
+
+
+def load(path: Path = SHIPPED) -> tuple[Rhythms, str]:
+    """Also returns the file's digest."""
+    _, arrays, digest = archive.read(path, "pulse")
+    return Rhythms(**arrays), digest

@@ -1,0 +1,1 @@
+"""Where Sideman meets the world: the command line, ports, replay and takes."""

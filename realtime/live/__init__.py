@@ -1,0 +1,1 @@
+"""Playing in real time through MIDI ports."""

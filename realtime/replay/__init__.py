@@ -1,0 +1,1 @@
+"""Accompanying files."""

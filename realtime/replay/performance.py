@@ -1,0 +1,49 @@
+"""A file as the events that a player and a DAW would have sent."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sideman.engine.errors import SidemanError
+from sideman.engine.events import BEND, CONTROL, MELODY, NOTE_OFF, NOTE_ON, Event, Midi, Sync
+from sideman.engine.pulse.timeline import FASTEST, SLOWEST, Timeline
+from sideman.engine.theory.metre import Metre
+from sideman.models.corpus.midi import TempoMap, Track
+
+
+class Performance(NamedTuple):
+    events: list[Event]  # in order
+    end: int  # when the band stops
+    tempo_map: TempoMap | None = None  # the file's, where it is the clock
+
+
+def perform(track: Track, tempo_map: TempoMap, with_clock: bool, metre: Metre | None = None) -> Performance:
+    """`metre` overrides the file's time signatures."""
+    if metre:
+        tempo_map = TempoMap(tempo_map.ticks_per_quarter, tempo_map.tempos, {0: metre})
+    ticked: list[tuple[float, int, tuple[int, ...]]] = []  # the middle number orders those on one tick
+    for start, end, pitch, velocity in track.notes.tolist():
+        ticked.append((start, 2, (NOTE_ON | MELODY, pitch, velocity)))
+        ticked.append((end, 0 if end > start else 3, (NOTE_OFF | MELODY, pitch, 0)))
+    ticked += [(tick, 1, (CONTROL | MELODY, number, value)) for tick, number, value in track.controls.tolist()]
+    ticked += [(tick, 1, (BEND | MELODY, bend & 127, (bend >> 7) + 64)) for tick, bend in track.bends.tolist()]
+    ticked.sort(key=lambda event: event[:2])
+    times = tempo_map.time_of([tick for tick, _, _ in ticked]).round().astype(int).tolist()
+    events: list[Event] = [Midi(time, data) for time, (_, _, data) in zip(times, ticked, strict=True)]
+    end = round(float(tempo_map.time_of(track.notes["end"].max())))
+    if not with_clock:
+        return Performance(events, end)
+    return Performance(sorted([*_syncs(tempo_map, end), *events], key=lambda event: event.time), end, tempo_map)
+
+
+def _syncs(tempo_map: TempoMap, end: int) -> Iterator[Sync]:
+    for tick in sorted({*tempo_map.tempos, *tempo_map.metres}):
+        time = float(tempo_map.time_of(tick))
+        if time >= end and tick:
+            return
+        first_tick, metre = tempo_map.metre_at(tick)
+        period = tempo_map.tempo_at(tick) * metre.quarters
+        beat = (tick - first_tick) / tempo_map.ticks_per_quarter / metre.quarters
+        timeline = Timeline(time - beat * period, period, metre)
+        if not SLOWEST / 10 <= timeline.tempo <= FASTEST * 2:
+            raise SidemanError(f"its tempo of {timeline.tempo:.4g} beats a minute is no clock; try --clock follow")
+        yield Sync(round(time), timeline)

@@ -1,0 +1,33 @@
+"""Drives the engine from a virtual clock."""
+
+from array import array
+from time import perf_counter_ns
+
+from sideman.engine.accompanist import Accompanist
+from sideman.engine.events import Action
+from sideman.engine.harmony.harmonizer import RehearsedHarmonizer
+from sideman.realtime.replay.performance import Performance
+from sideman.realtime.settings import Settings
+
+
+def replay(performance: Performance, accompanist: Accompanist, timings: "array[int] | None" = None) -> list[Action]:
+    """What the band would have played live. The nanoseconds spent on each event are added to `timings`."""
+    actions: list[Action] = []
+    for event in performance.events:
+        if event.time > performance.end:
+            break
+        actions += accompanist.advance(event.time)
+        start = perf_counter_ns()
+        answer = accompanist.hear(event)
+        if timings is not None:
+            timings.append(perf_counter_ns() - start)
+        actions += answer
+    return actions + accompanist.stop(performance.end)
+
+
+def harmonize(performance: Performance, settings: Settings) -> list[Action]:
+    """What the band plays once it has heard the whole melody."""
+    harmonizer = RehearsedHarmonizer(settings.load_model().style, settings.key)
+    replay(performance, settings.accompanist(harmonizer))
+    harmonizer.rehearse()
+    return replay(performance, settings.accompanist(harmonizer))

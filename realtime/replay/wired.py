@@ -1,0 +1,93 @@
+"""Plays a file in real time, through real ports, into a live Sideman in another process."""
+
+import multiprocessing
+import os
+import tempfile
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import closing
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NamedTuple
+
+from sideman.engine.errors import SidemanError
+from sideman.engine.events import Action, Midi, Sync
+from sideman.engine.pulse.timeline import MILLISECOND
+from sideman.realtime.live.backend import CLIENT, has_virtual_ports
+from sideman.realtime.live.loop import microseconds
+from sideman.realtime.live.ports import Ports, Routing, route
+from sideman.realtime.live.session import on_stage
+from sideman.realtime.replay.performance import Performance
+from sideman.realtime.replay.virtual import replay
+from sideman.realtime.settings import Settings
+from sideman.realtime.takes.take import Take, read_take
+
+LEAD_IN, LAST_WORD = 100 * MILLISECOND, 20 * MILLISECOND
+POLL = 50e-6  # seconds
+
+
+class Wired(NamedTuple):
+    actions: list[Action]
+    latencies: list[int]  # microseconds from sending a note to receiving the first note of the chord that answered it
+
+
+def play_through_ports(performance: Performance, settings: Settings, api: str) -> Wired:
+    if not has_virtual_ports(api):
+        raise SidemanError("--realtime needs virtual ports, which Windows lacks")
+    client = f"{CLIENT}-{os.getpid()}"
+    messages = [event for event in performance.events if isinstance(event, Midi)]
+    syncs = [event for event in performance.events if isinstance(event, Sync)]
+    ours, theirs = multiprocessing.Pipe()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "wired.take")
+        band = multiprocessing.get_context("spawn").Process(
+            target=_accompany, args=(theirs, settings, api, client, path, syncs)
+        )
+        band.start()
+        theirs.close()
+        try:
+            ours.recv()
+            with closing(Ports(api, route(api, [client], [client]), f"{CLIENT}-player", virtual=False)) as ports:
+                start = microseconds() + LEAD_IN
+                ours.send(start)
+                sent, received = exchange(ports, messages, start, performance.end + LAST_WORD)
+        except EOFError:
+            raise SidemanError("the live process did not start") from None
+        finally:
+            ours.close()
+            band.terminate()
+            band.join()
+        take = read_take(path)
+    return Wired(replay(Performance(take.events, take.end), settings.accompanist()), _latencies(take, sent, received))
+
+
+def exchange(ports: Ports, messages: Sequence[Midi], start: int, end: int) -> tuple[list[int], list[int]]:
+    """Sends each message at its time. Returns when each really left, and when each reply came."""
+    waiting, sent, received = deque(messages), [], []
+    while (now := microseconds() - start) < end:
+        if ports.receive():
+            received.append(microseconds() - start)
+        elif waiting and waiting[0].time <= now:
+            sent.append(now)
+            ports.send([waiting.popleft().data])
+        else:
+            time.sleep(POLL)
+    return sent, received
+
+
+def _accompany(line: Connection, settings: Settings, api: str, client: str, path: Path, syncs: list[Sync]) -> None:
+    unplugged = Routing(route(api, [], []).ports, [], [])
+    with on_stage(settings, api, unplugged, path, quiet=True, client=client) as loop:
+        line.send("ready")
+        loop.run(line.recv(), syncs)
+
+
+def _latencies(take: Take, sent: list[int], received: list[int]) -> list[int]:
+    """The take says which messages answered which note: they bear its time."""
+    heard = [event for event in take.events if isinstance(event, Midi)]
+    if len(heard) != len(sent):
+        raise SidemanError(f"the MIDI system delivered {len(heard)} of {len(sent)} messages")
+    asked = {note.time: left for note, left in zip(heard, sent, strict=True) if note.is_note_on}
+    answers = [(reply.time, came) for reply, came in zip(take.sent, received, strict=False) if reply.is_note_on]
+    return [came - asked.pop(time) for time, came in answers if time in asked]

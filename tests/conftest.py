@@ -1,0 +1,44 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+from studio import jack_server
+
+from sideman.realtime.command.main import main
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+def _need(program):
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed")
+
+
+@pytest.fixture
+def need():
+    return _need
+
+
+@pytest.fixture(scope="session")
+def jack():
+    _need("jackd")
+    with jack_server("sideman-tests", period=256) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_folders(tmp_path_factory):
+    for name in ("XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+        os.environ[name] = str(tmp_path_factory.mktemp(name))
+
+
+@pytest.fixture
+def sideman(capsys):
+    """Runs the command in this process. Returns its status, output and errors."""
+
+    def run(*words):
+        return main([str(word) for word in words]), *capsys.readouterr()
+
+    return run

@@ -1,0 +1,95 @@
+from itertools import accumulate
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scores import TWINKLE, accompany, beats, label_at, labels, left_on, played, sent, strikes
+
+from sideman.engine.events import BASS, CONTROL, DRUMS, NOTE_OFF, NOTE_ON, Midi
+from sideman.realtime.replay.results import spans
+from sideman.realtime.settings import Settings
+
+TO_F = "C5 E5 G5 E5 F5:2 A5:2"  # the second bar, at 2 s, wants a new chord
+DAW = {"clock": "file", "style": "folk", "key": "C"}
+
+pitches = st.integers(0, 127) | st.integers(60, 64)
+data = (
+    st.tuples(st.sampled_from([NOTE_ON, NOTE_ON, NOTE_ON | 3, NOTE_OFF]), pitches, st.sampled_from([0, 1, 80, 127]))
+    | st.tuples(st.just(CONTROL), st.sampled_from([64, 67, 123]), st.integers(0, 127))
+    | st.sampled_from([(0xD0, 9), (0xE0, 0, 90), (0xFE,)])
+)
+gaps = st.sampled_from([0, 1, 20_000, 125_000, 250_000, 500_000, 9_000_000]) | st.integers(0, 700_000)
+streams = st.lists(st.tuples(gaps, data), min_size=1, max_size=60).map(
+    lambda pairs: [Midi(time, pair[1]) for time, pair in zip(accumulate(gap for gap, _ in pairs), pairs, strict=True)]
+)
+clocks, patterns = st.sampled_from(["follow", "fixed", "file"]), st.sampled_from(["block", "pop"])
+
+
+@pytest.mark.parametrize(("off_by", "sounds_at"), [(-0.04, 1_960_000), (0, 2_000_000), (0.02, 2_020_000)])
+def test_a_held_chord_sounds_with_the_note(off_by, sounds_at):
+    start, _, label = spans(accompany(played(TO_F, off_by={4: off_by}), **DAW))[1]
+    assert start == sounds_at
+    assert label in ("F:maj", "D:min")
+
+
+def test_a_held_chord_waits_35_ms_and_is_not_taken_back():
+    times = list(strikes(accompany(played(TO_F, off_by={4: 0.05}), **DAW)))
+    assert [time for time in times if 1_900_000 < time < 2_400_000] == [2_035_000]
+
+
+def test_a_pattern_stays_on_the_grid_however_the_player_wavers():
+    actions = accompany(played(TWINKLE, off_by={4: -0.04, 8: 0.03, 9: 0.05, 12: -0.02}), pattern="pop", **DAW)
+    assert list(strikes(actions)) == list(range(0, 24_000_000, 500_000))
+    assert list(strikes(actions, DRUMS)) == list(range(0, 24_000_000, 250_000))
+    assert all(time % 250_000 == 0 for time in strikes(actions, BASS))
+
+
+def test_a_pattern_uses_a_note_that_came_in_time_and_a_late_one_at_its_next_attack():
+    early, late = (accompany(played(TO_F, off_by={4: by}), pattern="pop", **DAW) for by in (-0.02, 0.02))
+    assert label_at(early, 2.1) in ("F:maj", "D:min")
+    assert label_at(late, 2.1) != label_at(early, 2.1)
+    assert label_at(late, 2.6) != label_at(late, 2.1)
+
+
+def test_the_first_note_is_accompanied_at_once():
+    assert min(strikes(accompany(played("E5 D5 C5", start=0.7)))) == 700_000
+
+
+def test_the_band_stops_after_the_player_and_starts_afresh():
+    actions = accompany(played("C5 E5 G5 C5") + played("F#5 A#5 C#5 F#5", start=20), clock="fixed")
+    assert label_at(actions, 5) is not None
+    assert label_at(actions, 7) is None
+    assert not [beat for beat in beats(actions) if 7e6 < beat.time < 20e6]
+    assert label_at(actions, 20.1) == label_at(accompany(played("F#5 A#5 C#5 F#5"), clock="fixed"), 0.1)
+
+
+def test_the_pedal_keeps_the_band_playing():
+    events = [Midi(0, (CONTROL, 64, 127)), *played("C5 E5")]
+    assert label_at(accompany(events, end=30_000_000, clock="fixed"), 29) is not None
+
+
+@given(streams, clocks, patterns)
+def test_no_note_is_ever_left_on_and_time_never_runs_back(events, clock, pattern):
+    actions = accompany(events, clock=clock, pattern=pattern)
+    assert left_on(sent(actions)) == []
+    assert [action.time for action in actions] == sorted(action.time for action in actions)
+
+
+@given(streams, patterns, st.integers(1_000, 300_000))
+def test_when_the_loop_wakes_changes_nothing(events, pattern, poll):
+    accompanist, actions, now = Settings(pattern=pattern).accompanist(), [], 0
+    for event in events:
+        for moment in range(now, event.time, poll * 10):
+            actions += accompanist.advance(moment)
+        actions += accompanist.hear(event)
+        now = event.time
+    assert actions + accompanist.stop(now) == accompany(events, pattern=pattern)
+
+
+@pytest.mark.parametrize("clock", ["follow", "file"])
+def test_the_past_does_not_depend_on_the_future(clock):
+    melody, cut = played(TWINKLE), 9_990_000
+    other = [event for event in melody if event.time < cut] + played("F#5:.5 G#5 A#5:3", start=10.13)
+    first, second = (accompany(events, clock=clock, pattern="pop") for events in (melody, other))
+    assert [action for action in first if action.time < cut] == [action for action in second if action.time < cut]
+    assert labels(first) != labels(second)

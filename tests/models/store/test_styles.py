@@ -1,0 +1,54 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sideman.engine.errors import SidemanError
+from sideman.models.store import archive, rhythms, styles
+
+FOLK = styles.shipped_path("folk")
+
+
+def test_a_model_saves_to_the_same_bytes(tmp_path):
+    style, card, digest = styles.load(FOLK)
+    styles.save(tmp_path / "copy.model", style, card)
+    assert styles.load(tmp_path / "copy.model").digest == digest
+
+
+@pytest.mark.parametrize("name", styles.shipped_names())
+def test_shipped_models_are_small_and_credited(name):
+    path = styles.shipped_path(name)
+    card = styles.read_card(path)
+    assert path.stat().st_size < 5_000_000
+    assert all(source["credit"] and source["licence"] for source in card["sources"])
+    assert (
+        any("GPL" in source["licence"] for source in card["sources"]) == ("GPL" in card["licence"]) == (name == "folk")
+    )
+
+
+@pytest.mark.parametrize("spoil", [lambda b: b[:5000], lambda b: b"", lambda b: b[:9000] + b"?" * 9 + b[9009:]])
+def test_a_damaged_file_is_refused(tmp_path, spoil):
+    (path := tmp_path / "x.model").write_bytes(spoil(FOLK.read_bytes()))
+    with pytest.raises(SidemanError, match="is damaged"):
+        styles.load(path)
+
+
+def test_arrays_that_would_crash_the_search_are_refused(tmp_path):
+    style, card, _ = styles.load(FOLK)
+    graph = style.graph._replace(target=np.full_like(style.graph.target, 10**8))
+    styles.save(tmp_path / "x.model", replace(style, graph=graph), card)
+    with pytest.raises(SidemanError, match="is damaged"):
+        styles.load(tmp_path / "x.model")
+
+
+def test_a_newer_file_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as future:
+        future.setattr(archive, "FORMAT", archive.FORMAT + 1)
+        archive.write(tmp_path / "x.model", {"kind": "style"}, {})
+    with pytest.raises(SidemanError, match="newer Sideman"):
+        styles.load(tmp_path / "x.model")
+
+
+def test_the_pulse_model_is_no_style():
+    with pytest.raises(SidemanError, match="not a style model"):
+        styles.load(rhythms.SHIPPED)
