@@ -8,6 +8,8 @@ depends on the events' times alone, never on when it is called. An event comes b
 Answering the note: a held chord sounds with the player's note when that comes near a grid line, and PATIENCE after the
 line when none does. A rhythmic pattern never waits. It plays on the grid from what it has heard so far, and a note
 that came too late may change its next attack.
+
+The answer comes first and the thinking after: the clock weighs a note once `hear` has returned that note's chord.
 """
 
 from collections import deque
@@ -44,12 +46,14 @@ class Accompanist:
         self._grooving = False  # whether a rhythmic pattern has come in
         self._answered = False  # whether the open step has its chord
         self._attacks: deque[tuple[int, tuple[Hit, ...], float]] = deque()  # left in this beat: time, hits, period
+        self._unweighed: Midi | None = None  # the latest note, until the clock has heard it
+        self._unplaced: int | None = None  # and its pitch, until the quantizer has
         self._deadline = self._ending = NEVER
         self.due = NEVER
 
     def hear(self, event: Event) -> list[Action]:
         """Events come in order of time, and no earlier than the last `advance`."""
-        if self.due < event.time:
+        if self.due <= event.time:
             self._run(event.time)
         if isinstance(event, Sync):
             self._conductor.follow(event.timeline, event.time)
@@ -79,8 +83,13 @@ class Accompanist:
     def _schedule(self) -> None:
         attack = self._attacks[0][0] if self._attacks else NEVER
         self.due = min(self._band.due, self._ending, self._deadline, self._conductor.due, attack)
+        if self._unweighed:
+            self.due = self._unweighed.time
 
     def _run(self, until: int) -> None:
+        if self._unweighed:
+            self._weigh_note(self._unweighed.time)
+            self._schedule()
         while (now := self.due) < until:
             if now == self._band.due:
                 self._band.release(now)
@@ -97,27 +106,43 @@ class Accompanist:
             self._schedule()
 
     def _hear_note(self, message: Midi) -> None:
-        now, (_, pitch, velocity) = message
-        conductor = self._conductor
         self._ending = NEVER
         if not self._listener.strike(message):
             return
-        if self._clock and self._listener.onset == now and (timeline := self._clock.hear(now, pitch, velocity)):
-            conductor.follow(timeline, now)
-        if conductor.due <= now and not conductor.is_open:
-            self._open_step(now)
+        now, conductor, first = message.time, self._conductor, not self._playing
+        self._unplaced = message.data[1]
+        if self._clock and self._listener.onset == now:
+            self._unweighed = message
+        if first or not self._unweighed:
+            self._weigh_note(now)
         line = conductor.step
         if line is None:
             return
+        self._playing = True
         on_line = abs(now - line.time) <= line.early
-        self._quantizer.strike(pitch, 0.0 if on_line else (now - line.time) / line.span)
-        first, self._playing = not self._playing, True
-        if self._grooving:
-            self._answered &= not on_line
-        elif conductor.is_open and self._comes_in(line):
-            pass
-        elif first or (on_line and not self._answered and self._answers_notes):
+        if on_line:
+            self._place_note(now)
+        if self._grooving or (conductor.is_open and self._comes_in(line)):
+            return
+        if first or (on_line and not self._answered and self._answers_notes):
             self._hold_chord(now)
+
+    def _weigh_note(self, now: int) -> None:
+        """Lets the latest note move the beat, and then puts it on the grid if it is not there yet."""
+        if self._clock and self._unweighed:
+            if timeline := self._clock.hear(now, *self._unweighed.data[1:]):
+                self._conductor.follow(timeline, now)
+            self._unweighed = None
+        if self._conductor.due <= now and not self._conductor.is_open:
+            self._open_step(now)
+        self._place_note(now)
+
+    def _place_note(self, now: int) -> None:
+        if self._unplaced is not None and (line := self._conductor.step):
+            on_line = abs(now - line.time) <= line.early
+            self._quantizer.strike(self._unplaced, 0.0 if on_line else (now - line.time) / line.span)
+            self._answered &= not (on_line and self._grooving)
+        self._unplaced = None
 
     @property
     def _answers_notes(self) -> bool:
@@ -153,7 +178,7 @@ class Accompanist:
             self._deadline = now + self._patience(line)
 
     def _patience(self, line: Line) -> int:
-        return min(PATIENCE, line.early) if self._harmonizer.listens else 0
+        return min(PATIENCE, line.early) if self._harmonizer.listens and not self._quantizer.step.struck else 0
 
     def _comes_in(self, line: Line) -> bool:
         """Whether a rhythmic pattern that has not yet begun does so on this line."""

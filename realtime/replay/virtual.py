@@ -18,10 +18,10 @@ def replay(performance: Performance, accompanist: Accompanist, timings: "array[i
             break
         actions += accompanist.advance(event.time)
         start = perf_counter_ns()
-        answer = accompanist.hear(event)
+        actions += accompanist.hear(event)
+        actions += accompanist.advance(event.time)  # the thinking that follows the answer
         if timings is not None:
             timings.append(perf_counter_ns() - start)
-        actions += answer
     return actions + accompanist.stop(performance.end)
 
 

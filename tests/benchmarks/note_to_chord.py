@@ -44,11 +44,15 @@ for moment, index, event in heapq.merge(*streams, key=lambda item: item[0]):
     accompanist = players[index][0]
     accompanist.advance(event.time)
     before = time.perf_counter_ns()
-    actions = accompanist.hear(event)
-    spent = (time.perf_counter_ns() - before) / 1000
+    answer = accompanist.hear(event)
+    answered = time.perf_counter_ns()
+    afterthought = accompanist.advance(event.time + 1)
+    done = time.perf_counter_ns()
     if isinstance(event, Midi) and event.is_note_on:
-        every_note.append(spent)
-        if any(isinstance(action, Midi) for action in actions):
-            with_chord.append(spent)
-print(f"notes answered with a chord: {spread(with_chord)}")
-print(f"all notes:                   {spread(every_note)}")
+        every_note.append((done - before) / 1000)
+        for actions, end in ((answer, answered), (afterthought, done)):
+            if any(isinstance(action, Midi) for action in actions):
+                with_chord.append((end - before) / 1000)
+                break
+print(f"from a note to its chord:          {spread(with_chord)}")
+print(f"all the work that a note sets off: {spread(every_note)}")
