@@ -1,6 +1,6 @@
 """The engine: timestamped events in, timestamped actions out.
 
-    MIDI in -> listener -> clock -> conductor -> quantizer -> harmonizer -> band -> MIDI out
+    MIDI in -> listener -> timekeeper -> quantizer -> harmonizer -> band -> MIDI out
 
 It is told what happened (`hear`) and that time has passed (`advance`), and says when it is next `due`. What it does
 depends on the events' times alone, never on when it is called. An event comes before anything due at the same time.
@@ -18,49 +18,55 @@ from sideman.engine.band.band import Band
 from sideman.engine.band.patterns import Hit, Pattern
 from sideman.engine.events import DRUMS, Action, Beat, Event, Harmony, Midi, Sync
 from sideman.engine.harmony.harmonizer import Harmonizer
-from sideman.engine.listener import Listener
-from sideman.engine.pulse.clocks import Clock
-from sideman.engine.pulse.conductor import Conductor, Line, Resolution
+from sideman.engine.listener import Listener, Onset
+from sideman.engine.pulse.conductor import Line, Resolution
+from sideman.engine.pulse.midi_clock import ClockOut
 from sideman.engine.pulse.quantizer import Quantizer
-from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND
+from sideman.engine.pulse.timekeeper import Timekeeper, Timing
+from sideman.engine.pulse.timeline import MILLISECOND, NEVER
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import DOWNBEAT
 
 PATIENCE = 35 * MILLISECOND
-ENDING_BARS, SHORTEST_ENDING = 2, 3 * SECOND  # the silence that ends a tune
 
 
 class Accompanist:
-    def __init__(self, harmonizer: Harmonizer, pattern: Pattern, clock: Clock | None) -> None:
-        """Without a clock of its own it takes the beat from Sync events, and plays until it is stopped."""
-        self._harmonizer, self._pattern, self._clock = harmonizer, pattern, clock
+    def __init__(self, harmonizer: Harmonizer, pattern: Pattern, timing: Timing, split: int | None = None) -> None:
+        self._harmonizer, self._pattern, self._timing = harmonizer, pattern, timing
         self._actions: list[Action] = []
-        self._listener = Listener()
-        self._conductor = Conductor(harmonizer.resolution)
+        self._listener = Listener(split)
+        self._timekeeper = Timekeeper(timing, harmonizer.resolution)
+        self._conductor = self._timekeeper.conductor
         self._quantizer = Quantizer()
         self._band = Band(harmonizer.chords, self._listener, self._actions)
+        self._clock_out = ClockOut(self._actions)
         self._chord: Chord | None = None
-        self._key = Key(0)
+        self._key: Key | None = None
         self._playing = False  # from a tune's first note
         self._grooving = False  # whether a rhythmic pattern has come in
         self._answered = False  # whether the open step has its chord
-        self._attacks: deque[tuple[int, tuple[Hit, ...], float]] = deque()  # left in this beat: time, hits, period
-        self._unweighed: Midi | None = None  # the latest note, until the clock has heard it
+        self._unweighed: Onset | None = None  # the latest note, until the clock has heard it
         self._unplaced: int | None = None  # and its pitch, until the quantizer has
-        self._deadline = self._ending = NEVER
-        self.due = NEVER
+        self._attacks: deque[tuple[float, tuple[Hit, ...]]] = deque()  # left in this beat, by their offsets
+        self._beat_time = 0
+        self._deadline = self._next_attack = NEVER
+        self.due = self._conductor.due
 
     def hear(self, event: Event) -> list[Action]:
         """Events come in order of time, and no earlier than the last `advance`."""
-        if self.due <= event.time:
-            self._run(event.time)
+        now = event.time
+        if self.due <= now:
+            self._run(now)
         if isinstance(event, Sync):
-            self._conductor.follow(event.timeline, event.time)
-        elif event.is_note_on:
-            self._hear_note(event)
-        else:
-            self._hear_other(event)
+            self._timekeeper.sync(event)
+        elif not self._timekeeper.takes(event):
+            if event.is_note_on:
+                self._hear_note(event)
+            elif self._listener.hear(event) and (line := self._conductor.step):
+                self._quantizer.release(line.position(now))
+        self._timekeeper.hear_keys(now, self._listener.is_silent)
+        self._schedule(now)
         return self._flush()
 
     def advance(self, now: int) -> list[Action]:
@@ -72,66 +78,72 @@ class Accompanist:
         """Ends the tune, and releases every note."""
         self._run(now)
         self._end(now)
+        self._schedule(now)
         return self._flush()
 
     def _flush(self) -> list[Action]:
-        self._schedule()
         actions = self._actions.copy()
         self._actions.clear()
         return actions
 
-    def _schedule(self) -> None:
-        attack = self._attacks[0][0] if self._attacks else NEVER
-        self.due = min(self._band.due, self._ending, self._deadline, self._conductor.due, attack)
+    def _schedule(self, now: int) -> None:
+        conductor, self._next_attack = self._conductor, NEVER
         if self._unweighed:
-            self.due = self._unweighed.time
+            self.due = now
+            return
+        if self._attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
+            self._next_attack = max(self._beat_time + round(self._attacks[0][0] * conductor.next.timeline.period), now)
+        self.due = min(
+            self._band.due, self._timekeeper.ending, self._deadline, conductor.due, self._next_attack, self._clock_out.due
+        )  # fmt: skip
 
     def _run(self, until: int) -> None:
         if self._unweighed:
-            self._weigh_note(self._unweighed.time)
-            self._schedule()
+            self._weigh_note(self.due)
+            self._schedule(self.due)
         while (now := self.due) < until:
             if now == self._band.due:
                 self._band.release(now)
-            elif now == self._ending:
+            elif now == self._timekeeper.ending:
                 self._end(now)
             elif now == self._deadline:
                 self._hold_chord(now)
-            elif now != self._conductor.due:
-                self._attack(*self._attacks.popleft())
-            elif self._conductor.is_open:
-                self._cross_line(now)
-            else:
-                self._open_step(now)
-            self._schedule()
+            elif now == self._conductor.due:
+                (self._cross_line if self._conductor.is_open else self._open_step)(now)
+            elif timeline := self._conductor.timeline:
+                if now == self._next_attack:
+                    self._attack(now, self._attacks.popleft()[1], timeline.period)
+                else:
+                    self._clock_out.tick(now, timeline)
+            self._schedule(now)
 
     def _hear_note(self, message: Midi) -> None:
-        self._ending = NEVER
+        before = self._listener.onset
         if not self._listener.strike(message):
             return
         now, conductor, first = message.time, self._conductor, not self._playing
         self._unplaced = message.data[1]
-        if self._clock and self._listener.onset == now:
-            self._unweighed = message
-        if first or not self._unweighed:
+        if self._listener.onset is not before:
+            self._unweighed = self._listener.onset
+        if first or not self._unweighed or conductor.due <= now:
             self._weigh_note(now)
         line = conductor.step
         if line is None:
             return
         self._playing = True
-        on_line = abs(now - line.time) <= line.early
+        on_line = not line.position(now)
         if on_line:
             self._place_note(now)
         if self._grooving or (conductor.is_open and self._comes_in(line)):
             return
-        if first or (on_line and not self._answered and self._answers_notes):
+        waits_for_notes = self._harmonizer.listens or self._harmonizer.resolution is Resolution.ONSET
+        if first or (on_line and not self._answered and waits_for_notes):
             self._hold_chord(now)
 
     def _weigh_note(self, now: int) -> None:
         """Lets the latest note move the beat, and then puts it on the grid if it is not there yet."""
-        if self._clock and self._unweighed:
-            if timeline := self._clock.hear(now, *self._unweighed.data[1:]):
-                self._conductor.follow(timeline, now)
+        if self._unweighed:
+            self._timekeeper.hear_onset(self._unweighed)
             self._unweighed = None
         if self._conductor.due <= now and not self._conductor.is_open:
             self._open_step(now)
@@ -139,25 +151,11 @@ class Accompanist:
 
     def _place_note(self, now: int) -> None:
         if self._unplaced is not None and (line := self._conductor.step):
-            on_line = abs(now - line.time) <= line.early
-            self._quantizer.strike(self._unplaced, 0.0 if on_line else (now - line.time) / line.span)
-            self._answered &= not (on_line and self._grooving)
+            position = line.position(now)
+            self._quantizer.strike(self._unplaced, position)
+            if self._grooving and not position:
+                self._answered = False
         self._unplaced = None
-
-    @property
-    def _answers_notes(self) -> bool:
-        return self._harmonizer.listens or self._harmonizer.resolution is Resolution.ONSET
-
-    def _hear_other(self, message: Midi) -> None:
-        now, ends_note = message.time, self._listener.hear(message)
-        if line := self._conductor.step:
-            if ends_note:
-                self._quantizer.release((now - line.time) / line.span)
-            if not self._listener.is_silent:
-                self._ending = NEVER
-            elif self._clock and self._ending == NEVER:
-                bar = line.timeline.metre.beats * line.timeline.period
-                self._ending = now + max(round(ENDING_BARS * bar), SHORTEST_ENDING)
 
     @property
     def _step_counts(self) -> bool:
@@ -175,25 +173,27 @@ class Accompanist:
         if line.beat % 1 == 0:
             self._keep_beat(now, line)
         if self._playing and not self._answered and not self._grooving:
-            self._deadline = now + self._patience(line)
-
-    def _patience(self, line: Line) -> int:
-        return min(PATIENCE, line.early) if self._harmonizer.listens and not self._quantizer.step.struck else 0
+            waits = self._harmonizer.listens and not self._quantizer.step.struck
+            self._deadline = now + waits * max(min(PATIENCE, line.early) + self._timing.offset, 0)
 
     def _comes_in(self, line: Line) -> bool:
         """Whether a rhythmic pattern that has not yet begun does so on this line."""
-        return self._playing and bool(self._pattern.figures) and line.timeline.sure and line.beat % 1 == 0
+        timeline = line.timeline
+        return self._playing and bool(self._pattern.figures) and timeline.sure and not line.beat % timeline.metre.beats
 
     def _keep_beat(self, now: int, line: Line) -> None:
-        _, period, metre, _ = line.timeline
-        place = int(line.beat) % metre.beats + 1
-        self._actions.append(Beat(now, place, metre, line.timeline.tempo))
+        timeline = line.timeline
+        place = int(line.beat) % timeline.metre.beats + 1
+        self._actions.append(Beat(now, place, timeline.metre, timeline.tempo))
+        if self._timing.clock_out:
+            self._clock_out.beat(now, place, timeline)
+        if self._timing.click and timeline.sure:
+            self._band.click(now, place)
         if not self._grooving and self._comes_in(line):
             self._grooving = True
             self._band.come_in(now)
         if self._grooving:
-            attacks = self._pattern.attacks(place, metre)
-            self._attacks = deque((now + round(offset * period), hits, period) for offset, hits in attacks)
+            self._beat_time, self._attacks = now, deque(self._pattern.attacks(place, timeline.metre))
 
     def _choose_chord(self, now: int) -> bool:
         """Returns whether the chord changed."""
@@ -216,7 +216,7 @@ class Accompanist:
     def _attack(self, now: int, hits: tuple[Hit, ...], period: float) -> None:
         if not self._answered and self._step_counts and any(hit.part != DRUMS for hit in hits):
             self._choose_chord(now)
-        self._band.play(now, hits, period)
+        self._band.play(now, hits if self._chord else tuple(hit for hit in hits if hit.part == DRUMS), period)
 
     def _end(self, now: int) -> None:
         if self._step_counts:
@@ -225,11 +225,10 @@ class Accompanist:
         if self._chord:
             self._actions.append(Harmony(now, None, self._key))
         self._harmonizer.restart()
-        self._conductor.stop()
-        if self._clock:
-            self._clock.pause()
+        self._timekeeper.end(now)
+        self._clock_out.stop(now)
         self._quantizer = Quantizer()
         self._chord = None
         self._playing = self._grooving = self._answered = False
         self._attacks.clear()
-        self._deadline = self._ending = NEVER
+        self._deadline = NEVER

@@ -25,10 +25,10 @@ class Midi(NamedTuple):
 
 
 class Sync(NamedTuple):
-    """A clock outside says where the beat is from now on."""
+    """A clock outside says where the beat is from now on, or that it has stopped."""
 
     time: int
-    timeline: Timeline
+    timeline: Timeline | None
 
 
 class Beat(NamedTuple):
@@ -45,7 +45,7 @@ class Harmony(NamedTuple):
 
     time: int
     chord: Chord | None
-    key: Key
+    key: Key | None  # unknown to a style that has no keys
 
 
 Event = Midi | Sync

@@ -1,33 +1,48 @@
-"""Rebuilds the shipped models: python -m sideman.models.shipping SETS, where SETS holds pop, folk and jazz."""
+"""Rebuilds the models that come with Sideman from their public sources."""
 
-import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
+from sideman.engine.errors import SidemanError
 from sideman.models import sources
-from sideman.models.corpus.labelled import read_labelled
-from sideman.models.harmony.training import Recipe, train
-from sideman.models.rhythm.training import learn_rhythms
-from sideman.models.store import rhythms, styles
+from sideman.models.corpus import published
+from sideman.models.corpus.folder import Songbook
+from sideman.models.harmony.examples import prepare
+from sideman.models.harmony.recipe import Recipe
+from sideman.models.harmony.training import train
+from sideman.models.sources import Source
+from sideman.models.store import styles
 from sideman.models.store.archive import Card
 
-STYLES = {
-    "pop": ("pop songs and ballads", "MIT", sources.POP),
-    "folk": ("jigs, reels and waltzes", "GPL-3.0", (sources.NOTTINGHAM,)),
-    "jazz": ("standards and older popular songs", "MIT", (sources.OPENEWLD,)),
+
+class Plan(NamedTuple):
+    about: str
+    licence: str
+    sources: tuple[Source, ...]
+    read: Callable[[Path], Songbook]
+
+
+PLANS = {
+    "pop": Plan("pop songs and ballads", "MIT", sources.POP, published.pop909),
+    "jazz": Plan("standards and older popular songs", "MIT", (sources.OPENEWLD,), published.openewld),
+    "folk": Plan("jigs, reels and waltzes", "GPL-3.0", (sources.NOTTINGHAM,), published.nottingham),
+    "chorale": Plan("hymns, after Bach", sources.BACH.licence, (sources.BACH,), lambda _: published.chorales()),
 }
 
 
-def rebuild(sets: Path) -> None:
-    songs = {name: [read_labelled(path) for path in sorted((sets / name).glob("*.mid"))] for name in STYLES}
-    recipe = Recipe(order=2)
-    for name, (about, licence, credits) in STYLES.items():
-        card: Card = {"about": about, "licence": licence, "sources": [source._asdict() for source in credits]}
-        card |= {"songs": len(songs[name]), "settings": asdict(recipe)}
-        styles.save(styles.SHIPPED / f"{name}.model", train(songs[name], recipe), card)
-    card = {"licence": "MIT", "sources": [source._asdict() for source in (*sources.POP, sources.OPENEWLD)]}
-    rhythms.save(rhythms.SHIPPED, learn_rhythms(songs["pop"] + songs["jazz"]), card)
-
-
-if __name__ == "__main__":
-    rebuild(Path(sys.argv[1]))
+def rebuild(corpora: Path, folder: Path, only: Collection[str] | None = None) -> Iterator[str]:
+    """Yields a line about each model as it is written."""
+    if unknown := set(only or ()) - set(PLANS):
+        raise SidemanError(f"there is no style called {min(unknown)!r}; choose from {', '.join(PLANS)}")
+    for name, plan in PLANS.items():
+        if not only or name in only:
+            songs, refusals = plan.read(corpora)
+            recipe = Recipe()
+            card: Card = {"about": plan.about, "licence": plan.licence, "settings": asdict(recipe)}
+            card["sources"] = [source._asdict() for source in plan.sources]
+            styles.save(folder / f"{name}.model", train(prepare(songs, recipe), recipe), card)
+            left_out = Counter(refusal.reason for refusal in refusals).most_common()
+            yield f"{name}: {len(songs)} songs" + "".join(f"\n  {count} left out: {why}" for why, count in left_out)

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 
 from sideman.engine.band.patterns import Hit
-from sideman.engine.band.voicing import Voicer
+from sideman.engine.band.voicing import HIGHEST, Voicer
 from sideman.engine.events import BASS, CHORDS, DRUMS, NOTE_OFF, NOTE_ON, PROGRAM, Action, Midi
 from sideman.engine.listener import Listener
-from sideman.engine.pulse.timeline import NEVER
+from sideman.engine.pulse.timeline import MILLISECOND, NEVER
 from sideman.engine.theory.chords import Chord
 
 HELD_ACCENT = 0.75
 FINGERED_BASS = 33  # General MIDI, from 0
+HIGH_WOOD_BLOCK, LOW_WOOD_BLOCK, CLICK_LENGTH = 76, 77, 50 * MILLISECOND
 DRUM_SLOT = 128  # added to a drum's pitch to give it a slot of its own beside the parts
 
 
@@ -27,7 +28,7 @@ class Band:
 
     def prepare(self, chord: Chord) -> None:
         """Takes up a chord for the notes to come."""
-        recent = self._listener.recent
+        recent = self._listener.recent or (HIGHEST,)
         self._bass, self._voices = self._voicer.voice(chord, recent[-1], min(recent))
 
     def hold(self, time: int) -> None:
@@ -47,6 +48,11 @@ class Band:
         for part in (CHORDS, BASS):
             if part in self._sounding and self._sounding[part][2] != self._pitches(part):
                 self._strike(time, part, part, self._pitches(part), HELD_ACCENT, self._sounding[part][0])
+
+    def click(self, time: int, place: int) -> None:
+        block = HIGH_WOOD_BLOCK if place == 1 else LOW_WOOD_BLOCK
+        self._strike(time, DRUM_SLOT + block, DRUMS, (block,), 1.1, time + CLICK_LENGTH)
+        self.due = min(self.due, time + CLICK_LENGTH)
 
     def come_in(self, time: int) -> None:
         """Readies the bass for a rhythmic pattern."""

@@ -21,7 +21,7 @@ class Harmonizer(Protocol):
     chords: tuple[Chord, ...]  # all that it may choose
     listens: bool  # whether its choice is worth waiting for the player's note
 
-    def choose(self, step: Step) -> tuple[Chord, Key]:
+    def choose(self, step: Step) -> tuple[Chord, Key | None]:
         """The harmony to sound for a step that has only begun. What it has learned of the melody does not change."""
 
     def commit(self, step: Step) -> None:
@@ -29,6 +29,10 @@ class Harmonizer(Protocol):
 
     def restart(self) -> None:
         """The tune is over."""
+
+
+def _named_keys(style: Style, given: Key | None) -> Sequence[Key | None]:
+    return [given] * len(KEYS) if given or style.signatures == 1 else KEYS
 
 
 class LiveHarmonizer:
@@ -40,12 +44,12 @@ class LiveHarmonizer:
         self._search = Search(style.graph, depth=1)
         self._policy = Policy(style)
         self._forecast = np.zeros(len(style.label_key), np.float32)  # made at commit, so that choosing is quick
-        self._key = key
+        self._keys = _named_keys(style, key)
         self.restart()
 
-    def choose(self, step: Step) -> tuple[Chord, Key]:
+    def choose(self, step: Step) -> tuple[Chord, Key | None]:
         entry, key = self.vote(step)
-        return self.chords[entry], self._key or KEYS[key]
+        return self.chords[entry], self._keys[key]
 
     def vote(self, step: Step) -> tuple[int, int]:
         """The choice as a codebook entry and an index in KEYS."""
@@ -74,7 +78,7 @@ class RehearsedHarmonizer:
 
     def __init__(self, style: Style, key: Key | None = None) -> None:
         self.resolution, self.chords = style.resolution, style.chords
-        self._style, self._key = style, key
+        self._style, self._keys = style, _named_keys(style, key)
         self._scorer, self._search = TableScorer(style, key), Search(style.graph)
         self.tunes: list[list[Step]] = [[]]
         self._plan: list[int] = []  # labels, last first
@@ -83,9 +87,9 @@ class RehearsedHarmonizer:
         tunes, self.tunes = self.tunes, [[]]
         self._plan = [label for steps in tunes for label in best_labels(steps, self._scorer, self._search)][::-1]
 
-    def choose(self, step: Step) -> tuple[Chord, Key]:
+    def choose(self, step: Step) -> tuple[Chord, Key | None]:
         label = self._plan[-1] if self._plan else 0
-        return self.chords[self._style.label_entry[label]], self._key or KEYS[self._style.label_key[label]]
+        return self.chords[self._style.label_entry[label]], self._keys[self._style.label_key[label]]
 
     def commit(self, step: Step) -> None:
         if self._plan:

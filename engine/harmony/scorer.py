@@ -22,11 +22,8 @@ FEATURES = STRENGTH + len(STRENGTHS)
 def describe(step: Step, view: View, features: Array) -> None:
     """Adds a step to a row of features."""
     notes = step.notes
-    if view is View.LONGEST:
-        lengths: dict[int, float] = {}
-        for note in notes:
-            lengths[note.pitch % 12] = lengths.get(note.pitch % 12, 0.0) + note.length
-        features[STRUCK + max(lengths, key=lengths.__getitem__) if notes else REST] = 1.0
+    if view is View.FIRST:
+        features[STRUCK + notes[0].pitch % 12 if notes else REST] = 1.0
         return
     features[STRENGTH + step.strength] = 1.0
     if notes and not notes[0].start:
@@ -58,13 +55,13 @@ class TableScorer:
         """Given a key, the labels of all others cost infinitely much."""
         self._view = style.view
         rows = style.melody.reshape(-1, FEATURES)
-        self._table = np.concatenate([rows[:, feature_order(-signature)] for signature in range(12)]).T.copy()
+        self._table = np.concatenate([rows[:, feature_order(-signature)] for signature in range(style.signatures)])
+        self._table = self._table.T.copy()
         self._base = np.zeros(len(style.label_key), np.float32)
-        if key:
-            allowed = style.label_key == KEYS.index(key)
-            if not allowed.any():  # the style does not tell major from minor
-                allowed = style.label_key // 2 == key.signature
-            self._base[~allowed] = np.inf
+        if key and style.signatures > 1:
+            self._base[style.label_key // 2 != key.signature] = np.inf
+            if len(set(style.entry)) < len(style.entry):  # major and minor were learned apart
+                self._base[style.label_key != KEYS.index(key)] = np.inf
         self._features = np.zeros((1, FEATURES), np.float32)
         self._row = self._features[0]
         self._prices = np.zeros((1, len(self._base)), np.float32)
@@ -77,8 +74,12 @@ class TableScorer:
 
     def price_all(self, steps: Sequence[Step]) -> Array:
         """float32 (steps, labels)"""
-        prices = np.empty((len(steps), len(self._base)), np.float32)
-        _consume(describe_all(steps, self._view), self._table, self._base, prices)
+        return self.price_features(describe_all(steps, self._view))
+
+    def price_features(self, features: Array) -> Array:
+        """The same from their features, which it uses up."""
+        prices = np.empty((len(features), len(self._base)), np.float32)
+        _consume(features, self._table, self._base, prices)
         return prices
 
 

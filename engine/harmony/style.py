@@ -18,7 +18,7 @@ class View(StrEnum):
     """What the melody table sees of a step."""
 
     NOTES = "notes"  # the note on the line, struck or held; the later notes; and the place in the bar
-    LONGEST = "longest"  # the pitch class that sounds longest
+    FIRST = "first"  # only the pitch class that sounds first
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class Style:
     codebook: Array  # float32 (entries, 12): chroma
     entry: Array  # int (symbols,)
     minor: Array  # bool (symbols,)
-    melody: Array  # float32 (symbols, moves, features): the cost of each feature of a step
+    counts: Array  # float32 (symbols, moves, features): how often each feature of a step was seen
+    melody: Array  # and its cost
+    signatures: int  # 12; or 1 in a style that knows no keys
     view: View
     resolution: Resolution
 
@@ -44,7 +46,7 @@ class Style:
 
     @cached_property
     def _label_parts(self) -> Array:
-        return np.indices((12, *self.melody.shape[:2])).reshape(3, -1)
+        return np.indices((self.signatures, *self.melody.shape[:2])).reshape(3, -1)
 
     @cached_property
     def label_entry(self) -> Array:

@@ -1,32 +1,46 @@
-"""Sources of a timeline. The one that follows the player is in `tracker`."""
+"""Sideman's own sources of a timeline. The one that follows the player is in `tracker`."""
 
 from typing import Protocol
 
+from sideman.engine.listener import Onset
+from sideman.engine.pulse.taps import Count
 from sideman.engine.pulse.timeline import MINUTE, Timeline
 from sideman.engine.theory.metre import Metre
 
 
 class Clock(Protocol):
-    def hear(self, time: int, pitch: int, velocity: int) -> Timeline | None:
-        """Takes a melody note's onset, and returns a new timeline if that moves the beat."""
+    def hear(self, onset: Onset) -> Timeline | None:
+        """Takes a melody note, and returns a new timeline if that moves the beat."""
+
+    def tap(self, count: Count) -> Timeline:
+        """Takes a count-in so far."""
+
+    def hesitation(self, time: int) -> int:
+        """How long to wait for the player on the beat at that time."""
 
     def pause(self) -> None:
         """The player has stopped; the next note may start another tune."""
 
 
 class FixedClock:
-    """A set tempo. A tune's first note is a downbeat."""
+    """A set tempo, until taps set another. A tune's first note is a downbeat, unless the clock is already running."""
 
     def __init__(self, tempo: float, metre: Metre) -> None:
-        self._period = MINUTE / tempo
-        self._metre = metre
-        self._running = False
+        self.timeline = Timeline(0, MINUTE / tempo, metre)
+        self.running = False
 
-    def hear(self, time: int, pitch: int, velocity: int) -> Timeline | None:
-        if self._running:
+    def hear(self, onset: Onset) -> Timeline | None:
+        if self.running:
             return None
-        self._running = True
-        return Timeline(time, self._period, self._metre)
+        self.running, self.timeline = True, self.timeline._replace(origin=onset.time)
+        return self.timeline
+
+    def tap(self, count: Count) -> Timeline:
+        self.running, self.timeline = True, count.timeline._replace(sure=True)
+        return self.timeline
+
+    def hesitation(self, time: int) -> int:
+        return 0
 
     def pause(self) -> None:
-        self._running = False
+        self.running = False

@@ -8,6 +8,7 @@ counts towards it:
 """
 
 import math
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from sideman.engine.theory.metre import Metre
 EARLY = 1 / 8  # of a beat: half way back to the last sixteenth
 LEAST_EARLY, MOST_EARLY = 50 * MILLISECOND, 100 * MILLISECOND
 LATE = 0.25  # of a step: a line that a new timeline puts further in the past than this is skipped
+CLOSEST = 0.6  # of a step: nor is one kept any sooner after the last, which would sound like a stutter
 
 
 class Resolution(StrEnum):
@@ -37,12 +39,18 @@ class Line(NamedTuple):
     beat: float  # its position on the timeline
     span: float  # microseconds to the next line
     early: int  # how far from it a note is still on it
+    wait: int  # how long it is held back for a note that is expected
     timeline: Timeline
+
+    def position(self, time: int) -> float:
+        """In steps; exactly 0 for a time that is on the line."""
+        return 0.0 if -self.early <= time - self.time <= self.early + self.wait else (time - self.time) / self.span
 
 
 class Conductor:
-    def __init__(self, resolution: Resolution) -> None:
-        self._resolution = resolution
+    def __init__(self, resolution: Resolution, hesitation: Callable[[int], int], offset: int = 0) -> None:
+        """`hesitation` gives the wait for a line at some time. Lines are crossed `offset` ahead of their time."""
+        self._resolution, self._hesitation, self._offset = resolution, hesitation, offset
         self._crossed, self._crossed_span = -NEVER, 0.0
         self.next: Line | None = None  # the line to come
         self.step: Line | None = None  # the line of the open step, which is `next` until it is crossed
@@ -53,6 +61,10 @@ class Conductor:
         """Whether the line to come already has its step."""
         return self.step is self.next
 
+    @property
+    def timeline(self) -> Timeline | None:
+        return self.next.timeline if self.next else None
+
     def follow(self, timeline: Timeline, now: int) -> None:
         was_open = self.next is not None and self.is_open
         self._aim(timeline, now)
@@ -62,14 +74,18 @@ class Conductor:
     def open(self, now: int) -> Line:
         assert self.next
         self.step = self.next
-        self.due = max(self.next.time, now)
+        self.due = max(self.next.time + self.next.wait - self._offset, now)
         return self.step
 
     def cross(self, now: int) -> Line:
         assert self.step
-        self._crossed, self._crossed_span = now, self.step.span
+        self._crossed, self._crossed_span = now + self._offset - self.step.wait, self.step.span
         self._aim(self.step.timeline, now)
         return self.step
+
+    def wait(self) -> None:
+        """Keeps no more lines until it has a new timeline."""
+        self.due = NEVER
 
     def stop(self) -> None:
         self.next = self.step = None
@@ -78,8 +94,9 @@ class Conductor:
     def _aim(self, timeline: Timeline, now: int) -> None:
         per_beat = self._resolution.steps_per_beat(timeline.metre)
         span = timeline.period / per_beat
-        earliest = max(self._crossed + min(span, self._crossed_span) / 2, now - span * LATE)
+        earliest = max(self._crossed + min(span, self._crossed_span) * CLOSEST, now - span * LATE)
         beat = math.ceil(timeline.beat_at(earliest) * per_beat) / per_beat
+        time = timeline.time_of(beat)
         early = int(min(max(timeline.period * EARLY, LEAST_EARLY), MOST_EARLY, span * 0.45))
-        self.next = Line(timeline.time_of(beat), beat, span, early, timeline)
-        self.due = max(self.next.time - early, now)
+        self.next = Line(time, beat, span, early, min(self._hesitation(time), int(span * 0.35)), timeline)
+        self.due = max(time - max(early, self._offset), now)

@@ -25,6 +25,13 @@ class Step(NamedTuple):
     def struck(self) -> bool:
         return any(note.struck for note in self.notes)
 
+    def glimpse(self) -> "Step":
+        """As it looked when only its first onset was known."""
+        return self._replace(notes=tuple(note._replace(length=1.0) for note in self.notes[:1] if not note.start))
+
+    def transposed(self, up: int) -> "Step":
+        return self._replace(notes=tuple(Note(note.pitch + up, *note[1:]) for note in self.notes))
+
 
 def snap(position: float) -> float:
     """The nearest grid point within the step."""
@@ -44,7 +51,8 @@ class Quantizer:
     def strike(self, pitch: int, position: float) -> None:
         self.release(position)
         start = min(snap(position), GRID[-2])
-        self.step = Step(self.step.strength, (*self.step.notes, Note(pitch, start, 1 - start, True)))
+        earlier = (note for note in self.step.notes if note.start < start)  # not a grace note that shares its place
+        self.step = Step(self.step.strength, (*earlier, Note(pitch, start, 1 - start, True)))
         self._pitch = pitch
 
     def release(self, position: float) -> None:

@@ -1,49 +1,127 @@
-"""The clock that follows the player."""
+"""The clock that follows the player: a network's evidence, under the filter in `guesses`."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from sideman.engine.compiled import Array
-from sideman.engine.errors import SidemanError
-from sideman.engine.pulse import guesses
-from sideman.engine.pulse.guesses import METRES, Population
-from sideman.engine.pulse.timeline import SECOND, Timeline
+from sideman.engine.listener import Onset
+from sideman.engine.network import Layers, Recurrent
+from sideman.engine.pulse import consensus, cues, guesses
+from sideman.engine.pulse.guesses import FREE, METRES, Population
+from sideman.engine.pulse.taps import Count
+from sideman.engine.pulse.timeline import NEVER, SECOND, Timeline
 from sideman.engine.theory.metre import Metre
 
-METRE_PRIOR = 0.3, 0.4, 1.0, 0.4
-SURE, SURE_AFTER = 0.8, 8  # the confidence, and the number of notes, at which a band may come in
+SURE, SURE_FOR = 0.75, 5  # the confidence at which a band may come in, once it has lasted so many notes
+LOYALTY, SURE_LOYALTY = 1.5, 6.0
+FORGETTING = 8 * SECOND, 20 * SECOND  # a rest after which nothing of the last tune is kept; and if it was counted in
+WAITING, WAITING_FROM, LONGEST_WAIT = 1.5, 0.035, 0.35  # in standard deviations, seconds and beats
 
 
 class Rhythms(NamedTuple):
     """What the tracker has learned."""
 
     gaps: Array  # as in Population
+    embed: Array  # and the Layers from cues to evidence
+    recur: Array
+    read: Array
+
+
+def nearest_metre(metre: Metre) -> int:
+    """The index in METRES of the one that helps most to follow a metre."""
+    if metre.compound and metre.beats % 2 == 0:
+        return METRES.index(Metre(6, 8))
+    return METRES.index(Metre(3 if metre.beats % 3 == 0 else 2 if metre.beats == 2 else 4))
 
 
 class Tracker:
-    def __init__(self, rhythms: Rhythms, tempo: float | None = None, metre: Metre | None = None) -> None:
-        """A tempo is a hint. A metre rules out the others."""
-        prior = np.array(METRE_PRIOR, np.float32)
+    def __init__(
+        self, rhythms: Rhythms, tempo: float | None = None, metre: Metre | None = None, elasticity: float = 0.5
+    ) -> None:
+        """It keeps near a given tempo, and to a given metre. Elasticity runs from 0, steady, to 1."""
+        self._network = Recurrent(Layers(*rhythms[1:]))
+        self._cues, self._evidence = self._network.inputs[0], self._network.outputs[0]
+        self._past = np.zeros(1, cues.PAST)
+        self._population = Population.of(rhythms.gaps)
+        self._state = self._population.state[0]
+        self._state["given_period"][0] = 60 / tempo if tempo else 0
+        self._state["taste"][FREE] = (2 * elasticity) ** (2 if elasticity < 0.5 else 0.4)
         if metre:
-            prior[:] = [known.compound == metre.compound and known.beats == metre.beats for known in METRES]
-            if not prior.any():
-                raise SidemanError(f"Sideman cannot follow {metre} by ear; give it a --tempo and --clock fixed")
-        self._population = Population.of(rhythms.gaps, prior)
-        self._metre = metre
-        self._usual = 60 / tempo if tempo else guesses.USUAL_PERIOD
-        self._last = self._notes = 0
+            self._state["prior"] = np.arange(len(METRES)) == nearest_metre(metre)
+        self._readings = np.zeros(1, consensus.READING)
+        self._reading = self._readings[0]
+        self._given_metre, self._elasticity = metre, elasticity
+        self._count: Count | None = None
+        self._last = -NEVER  # the time that the guesses count from
+        self._steady_notes = 0
+        self._timeline = Timeline(0, SECOND)
 
-    def hear(self, time: int, pitch: int, velocity: int) -> Timeline:
-        if self._notes:
-            guesses.hear(self._population, (time - self._last) / SECOND, self._usual)
+    def hear(self, onset: Onset) -> Timeline:
+        now, reading = onset.time, self._reading
+        if now - self._last > FORGETTING[bool(self._count)]:
+            self._forget(now)
+        cues.describe(self._past, now / SECOND, onset.pitch, onset.velocity, onset.held_before / SECOND, self._cues)
+        self._network.step()
+        interval, self._last = (now - self._last) / SECOND, now
+        guesses.hear(self._population, interval, self._evidence)
+        loyalty = SURE_LOYALTY if self._steady_notes >= SURE_FOR else LOYALTY
+        population = self._population
+        consensus.agree(population.guesses, self._state["guesses"], population.gaps, self._readings, interval, loyalty)
+        if reading["changed"] or (reading["confidence"] < SURE and self._steady_notes < SURE_FOR):
+            self._steady_notes = 0
         else:
-            guesses.begin(self._population, self._usual)
-        self._last = time
-        self._notes += 1
-        beat, period, metre, confidence, _ = self._population.reading.item(0)
-        sure = confidence > SURE and self._notes >= SURE_AFTER
-        return Timeline(time - beat * period * SECOND, period * SECOND, self._metre or METRES[metre], sure)
+            self._steady_notes += 1
+        if not reading["counted"]:
+            self._count = None
+        return self._publish(now)
+
+    def tap(self, count: Count) -> Timeline:
+        if count.time - self._last > FORGETTING[0] or count.opens:
+            self._forget(count.time, keep_notes=count.time - self._last < FORGETTING[0] // 2)
+        self._count, self._last = count, max(self._last, count.time)
+        metres = 1 << nearest_metre(count.metre)
+        if count.metre == Metre(2) and not self._given_metre:
+            metres |= 1 << METRES.index(Metre(6, 8))
+        before, period = (self._last - count.time) / SECOND, count.period / SECOND
+        guesses.count_in(self._population, metres, count.place, -before, period, count.doubt)
+        self._reading["beat"], self._reading["period"] = count.place + before / period, period
+        self._reading["metre"], self._reading["expected"] = nearest_metre(count.metre), 0
+        self._steady_notes, self._timeline = SURE_FOR, count.timeline
+        return self._timeline
+
+    def hesitation(self, time: int) -> int:
+        """Waits for a note that is likely on a beat whose time is in doubt, as when the player holds back."""
+        reading = self._reading
+        beats = reading["beat"] + (time - self._last) / SECOND / reading["period"]
+        ahead = round(beats) - int(reading["first_ahead"])
+        if not 0 <= ahead < consensus.AHEAD or abs(beats - round(beats)) > 0.1:
+            return 0
+        doubt = math.sqrt(reading["variance"][ahead]) * WAITING * reading["expected"][ahead]
+        return int(min(max(doubt - WAITING_FROM, 0) * 2 * self._elasticity, LONGEST_WAIT * reading["period"]) * SECOND)
 
     def pause(self) -> None:
-        self._notes = 0
+        self._steady_notes = SURE_FOR - 2 if self._count else 0
+
+    def _forget(self, now: int, keep_notes: bool = False) -> None:
+        if not keep_notes:
+            self._network.restart()
+            self._past.fill(0)
+            self._last = now
+        self._state["guesses"] = self._steady_notes = 0
+        self._reading["beat"], self._reading["period"] = 0, 100
+        self._count, self._timeline = None, Timeline(now, SECOND)
+
+    def _publish(self, now: int) -> Timeline:
+        beat, period = float(self._reading["beat"]), float(self._reading["period"]) * SECOND
+        heard = METRES[self._reading["metre"]]
+        metre = self._count.metre if self._count else self._given_metre or heard
+        if metre == Metre(2) and not self._given_metre:
+            metre = heard
+        if metre.beats != heard.beats:  # a bar that the filter does not know is kept by counting on
+            unit = 1 if metre.beats % heard.beats else heard.beats
+            beat += unit * round((self._timeline.beat_at(now) - beat) / unit)
+        sure = self._steady_notes >= SURE_FOR and not (self._count and self._count.may_go_on(now))
+        self._timeline = Timeline(now - beat % metre.beats * period, period, metre, sure)
+        return self._timeline

@@ -52,10 +52,10 @@ class Chord(NamedTuple):
         """The major or minor triad that this chord colours."""
         return Chord(self.root, "min" if QUALITIES[self.quality].intervals[1] == 3 else "maj")
 
-    def label(self, key: Key) -> str:
+    def label(self, key: Key | None = None) -> str:
         """In Harte's syntax, such as Bb:min7."""
-        return f"{key.spell(self.root)}:{self.quality}"
+        return f"{(key or Key(0)).spell(self.root)}:{self.quality}"
 
-    def symbol(self, key: Key) -> str:
+    def symbol(self, key: Key | None = None) -> str:
         """As on a lead sheet, such as Bbm7."""
-        return key.spell(self.root) + QUALITIES[self.quality].suffix
+        return (key or Key(0)).spell(self.root) + QUALITIES[self.quality].suffix

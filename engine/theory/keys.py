@@ -9,11 +9,15 @@ FIFTHS = "FCGDAEB"
 NOTE_NAME = r"[A-Ga-g](?:[ -]?(?i:sharp|flat)|##|bb|[#♯b♭])?"
 
 
-def pitch_class(name: str) -> int:
-    """The pitch class of a name that matches NOTE_NAME."""
+def note_number(name: str, octave: int) -> int:
+    """The MIDI number of a name that matches NOTE_NAME. Middle C is C4."""
     signs = name[1:].lower().replace("sharp", "#").replace("flat", "b")
     sharps = sum((sign in "#♯") - (sign in "b♭") for sign in signs)
-    return (7 * (FIFTHS.index(name[0].upper()) - 1) + sharps) % 12
+    return 7 * (FIFTHS.index(name[0].upper()) - 1) % 12 + sharps + 12 * (octave + 1)
+
+
+def pitch_class(name: str) -> int:
+    return note_number(name, 0) % 12
 
 
 class Key(NamedTuple):

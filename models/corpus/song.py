@@ -9,6 +9,8 @@ from sideman.engine.compiled import Array
 from sideman.engine.theory.metre import Metre
 
 NOTE = np.dtype([("start", "f8"), ("end", "f8"), ("pitch", "i8"), ("velocity", "i8")])
+TOGETHER, OVERLAP = 0.06, 0.26  # beats: notes this close are one onset, and one line's may overlap by this much
+MOST_BEATS = 20_000
 
 
 class WrittenChord(NamedTuple):
@@ -26,11 +28,32 @@ class Song:
     places: Array  # int (beats,): in the bar, from 1
     metres: tuple[Metre, ...]  # of each beat
     times: Array  # float (beats + 1,): seconds
+    voices: tuple[Array, ...] = ()  # NOTE: whatever else is written out, where no chords are
 
 
-def single_line(notes: Array) -> Array:
-    """The top note of each onset, cut short where the next begins."""
-    notes = notes[np.lexsort((-notes["pitch"], notes["start"]))]
-    line: Array = notes[np.diff(notes["start"], prepend=-np.inf) > 0.02]
+def split_top(notes: Array) -> tuple[Array, Array]:
+    """The top line, each of its notes cut short where the next begins; and the other notes."""
+    notes = notes[np.argsort(notes["start"], kind="stable")]
+    top: list[int] = []
+    starts, ends, pitches = (notes[field].tolist() for field in ("start", "end", "pitch"))
+    for index, (start, pitch) in enumerate(zip(starts, pitches, strict=True)):
+        if top and start - starts[top[-1]] <= TOGETHER:
+            top[-1] = index if pitch > pitches[top[-1]] else top[-1]
+        elif not top or pitch >= pitches[top[-1]] or ends[top[-1]] - start <= OVERLAP:
+            top.append(index)
+    line = notes[top]
     line["end"][:-1] = np.minimum(line["end"][:-1], line["start"][1:])
-    return line
+    return line, np.delete(notes, top)
+
+
+def chroma(notes: Array, edges: Array) -> Array:
+    """For how much of each step, (steps, 12), each pitch class sounds. Two voices on one count twice."""
+    shares = np.zeros((len(edges) - 1, 12))
+    for pitch in np.unique(notes["pitch"] % 12):
+        chosen = notes[notes["pitch"] % 12 == pitch]
+        moments = np.concatenate([chosen["start"], chosen["end"]])
+        order = np.argsort(moments, kind="stable")
+        sounding = np.cumsum(np.repeat([1, -1], len(chosen))[order])
+        so_far = np.concatenate([[0], np.cumsum(sounding[:-1] * np.diff(moments[order]))])
+        shares[:, pitch] = np.diff(np.interp(edges, moments[order], so_far)) / np.diff(edges)
+    return shares.round(6)

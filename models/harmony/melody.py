@@ -14,7 +14,7 @@ STRUCK_WEIGHT, HELD_WEIGHT, LATER_WEIGHT = 1.0, 0.5, 1.2
 def learn_melody(counts: Array, entry: Array, view: View) -> Array:
     """Costs from counts, both (symbols, moves, FEATURES) and in C major or A minor."""
     costs = np.zeros(counts.shape, np.float32)
-    if view is View.LONGEST:
+    if view is View.FIRST:
         heard = [*range(STRUCK, STRUCK + 12), REST]
         costs[..., heard] = -np.log(_shares(counts[..., heard] + 0.1))
         return costs

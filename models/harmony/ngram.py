@@ -13,9 +13,8 @@ Context = tuple[int, ...]
 
 
 class Ngram:
-    def __init__(self, sequences: Iterable[Sequence[int]], symbols: int, order: int, k: float = 1, least: int = 1):
-        """Symbols count from 0. Grams of three or more that are seen under `least` times are left to back-off."""
-        self.order = order
+    def __init__(self, sequences: Iterable[Sequence[int]], symbols: int, order: int, k: float = 1) -> None:
+        """Symbols count from 0."""
         grams: Counter[Context] = Counter()
         for sequence in sequences:
             padded = (START, *sequence, END)
@@ -32,11 +31,9 @@ class Ngram:
         self.backoff: dict[Context, float] = {}
         for context in sorted(followers, key=len):
             seen = followers[context]
-            kept = {symbol: n for symbol, n in seen.items() if n >= least or len(context) == 1}
-            if kept:
-                total = sum(seen.values()) + k * len(seen)
-                spare = self.backoff[context] = 1 - sum(kept.values()) / total
-                self.chances[context] = {s: n / total + spare * self.chance(context[1:], s) for s, n in kept.items()}
+            total = sum(seen.values()) + k * len(seen)
+            spare = self.backoff[context] = k * len(seen) / total
+            self.chances[context] = {s: n / total + spare * self.chance(context[1:], s) for s, n in seen.items()}
 
     def chance(self, context: Context, symbol: int) -> float:
         if symbol in self.chances.get(context, ()):

@@ -1,31 +1,42 @@
-"""Finds the keys of a song from its chords and melody."""
-
-from itertools import pairwise
+"""Finds the keys of a song, as indexes in KEYS."""
 
 import numpy as np
 
 from sideman.engine.compiled import Array
 from sideman.engine.theory.keys import KEYS
+from sideman.models.corpus.naming import steady_path
 
-# How much at home each degree is, from the tonic. Minor has both sevenths.
-MAJOR = np.array([0.3, -1.5, 0, -1.2, 0.15, 0, -1.0, 0.1, -1.2, 0, -1.0, -0.05])
-MINOR = np.array([0.3, -1.5, 0, 0.15, -1.2, 0, -1.5, 0.1, -0.05, -0.9, -0.05, -0.7])
-PROFILES = np.array([np.roll(MINOR if key.minor else MAJOR, key.tonic) for key in KEYS])
-TONICS = np.array([np.roll(np.isin(range(12), (0, 4 - key.minor, 7)), key.tonic) for key in KEYS])
+
+def _in_every_key(major: list[float], minor: list[float]) -> Array:
+    return np.array([np.roll(minor if key.minor else major, key.tonic) for key in KEYS])
+
+
+# Krumhansl and Kessler's probe-tone ratings.
+PROBE_TONES = _in_every_key(
+    [6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88],
+    [6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17],
+)
+# How much at home each degree is. Minor has both sevenths.
+AT_HOME = _in_every_key(
+    [0.3, -1.5, 0, -1.2, 0.15, 0, -1.0, 0.1, -1.2, 0, -1.0, -0.05],
+    [0.3, -1.5, 0, 0.15, -1.2, 0, -1.5, 0.1, -0.05, -0.9, -0.05, -0.7],
+)
+TONICS = _in_every_key([1, 0, 0, 0, 1, 0, 0, 1, 0, 0, 0, 0], [1, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 0])
 MODULATION = 22.0  # the evidence that a change of key needs, in beats of notes out of key
 CADENCE = 6.0  # what ending on the tonic counts for
 
 
+def krumhansl_schmuckler(durations: Array) -> int:
+    """The key whose ratings correlate best with how long each pitch class sounds."""
+    centred = PROBE_TONES - PROBE_TONES.mean(1, keepdims=True)
+    return int((centred @ durations / np.linalg.norm(centred, axis=1)).argmax())
+
+
 def local_keys(melody: Array, harmony: Array, steps_per_beat: float) -> Array:
-    """Each step's index in KEYS, given the chroma (steps, 12) of both parts."""
-    at_home = (harmony > 0.5) @ TONICS.T.astype(int) == 3
-    scores = ((melody + harmony) @ PROFILES.T + 0.15 * at_home) / steps_per_beat
+    """Each step's, given the chroma (steps, 12) of both parts."""
+    on_tonic = (harmony > 0.4) @ TONICS.T == 3
+    scores = ((melody + harmony) @ AT_HOME.T + 0.15 * on_tonic) / steps_per_beat
     sounding = np.flatnonzero(harmony.any(1))
-    scores[sounding[-1]] += CADENCE * at_home[sounding[-1]]
-    scores[sounding[0]] += CADENCE / 3 * at_home[sounding[0]]
-    for before, now in pairwise(scores):
-        now += np.maximum(before, before.max() - MODULATION)
-    path = [scores[-1].argmax()]
-    for row in scores[-2::-1]:
-        path.append(path[-1] if row[path[-1]] >= row.max() - MODULATION else row.argmax())
-    return np.array(path[::-1])
+    scores[sounding[-1:]] += CADENCE * on_tonic[sounding[-1:]]
+    scores[sounding[:1]] += CADENCE / 3 * on_tonic[sounding[:1]]
+    return steady_path(scores, MODULATION)

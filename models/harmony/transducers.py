@@ -12,12 +12,17 @@ import math
 from collections.abc import Hashable, Iterable
 
 import numpy as np
-import pynini
 
 from sideman.engine.compiled import Array
+from sideman.engine.errors import SidemanError
 from sideman.engine.harmony.graph import FREE, Graph
 from sideman.engine.harmony.style import CHANGE, HOLD
 from sideman.models.harmony.ngram import END, START, Ngram
+
+try:
+    import pynini
+except ImportError:
+    raise SidemanError("building or exporting a graph needs pynini; docs/training.md says how to install it") from None
 
 EPSILON = 0
 MODULATE = 2**20  # passes from the key to the n-gram, which forgets its context
@@ -39,8 +44,8 @@ def machine(start: Hashable, arcs: Iterable[Arc], finals: Iterable[tuple[Hashabl
     return fst
 
 
-def progression(ngram: Ngram) -> pynini.Fst:
-    arcs: list[Arc] = [((), MODULATE, MODULATE, (), 0.0)]
+def progression(ngram: Ngram, modulates: bool) -> pynini.Fst:
+    arcs: list[Arc] = [((), MODULATE, MODULATE, (), 0.0)] * modulates
     for source, symbol, target, cost in ngram.arcs():
         label = EPSILON if symbol is None else symbol + 1
         arcs.append((source, label, label, target, cost))
@@ -60,16 +65,15 @@ def harmonic_rhythm(holds: Array) -> pynini.Fst:
     return machine("between", arcs, [("between", 0.0)])
 
 
-def keys(steps: int, modulations: Array | None) -> pynini.Fst:
-    """`modulations` is the chance of moving the signature up by each interval. Without it nothing is transposed."""
-    signatures = range(1 if modulations is None else 12)
-    ease = np.array([KEYBOARD_EASE ** abs((7 * key + 6) % 12 - 6) for key in signatures])
-    arcs: list[Arc] = [("start", EPSILON, EPSILON, key, -math.log(ease[key] / ease.sum())) for key in signatures]
-    arcs += [(key, key * steps + step, step, key, 0.0) for key in signatures for step in range(1, steps + 1)]
-    if modulations is not None:
-        moves = [(key, up) for key in signatures for up in range(1, 12)]
-        arcs += [(key, EPSILON, MODULATE, (key + up) % 12, -math.log(modulations[up])) for key, up in moves]
-    return machine("start", arcs, [(key, 0.0) for key in signatures])
+def keys(steps: int, modulations: Array) -> pynini.Fst:
+    """`modulations` is the chance of moving the signature up by each interval."""
+    ease = np.array([KEYBOARD_EASE ** abs((7 * key + 6) % 12 - 6) for key in range(12)])
+    arcs: list[Arc] = []
+    for key in range(12):
+        arcs.append(("start", EPSILON, EPSILON, key, -math.log(ease[key] / ease.sum())))
+        arcs += [(key, key * steps + step, step, key, 0.0) for step in range(1, steps + 1)]
+        arcs += [(key, EPSILON, MODULATE, (key + up) % 12, -math.log(modulations[up])) for up in range(1, 12)]
+    return machine("start", arcs, [(key, 0.0) for key in range(12)])
 
 
 def compose(*machines: pynini.Fst) -> pynini.Fst:

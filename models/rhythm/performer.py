@@ -31,9 +31,9 @@ class Performer(NamedTuple):
         def sometimes(chance: float, least: float, most: float) -> float:
             return random.uniform(least, most) * (random.random() < chance)
 
-        free = sometimes(0.25, 0.3, 1)
+        free = sometimes(0.22, 0.3, 1)
         return cls(
-            pace=np.exp(random.normal(0, 0.13)),
+            pace=np.exp(random.normal(-0.2 * free, 0.1)),
             jitter=random.uniform(0.004, 0.032),
             drift=sometimes(0.8, 0.002, 0.015) + 0.02 * free,
             rubato=sometimes(0.5, 0, 0.08) + 0.25 * free,
@@ -65,16 +65,15 @@ class Performer(NamedTuple):
         graces = notes[random.random(len(notes)) < self.slips]
         graces["end"], graces["pitch"] = graces["start"], graces["pitch"] + random.choice([-1, 1, 2], len(graces))
         graces["start"] -= random.uniform(0.04, 0.1, len(graces))
-        return Rendition(np.sort(np.concatenate([notes, graces]), order="start"), beats)
+        notes = np.concatenate([notes, graces])
+        return Rendition(notes[notes["start"].argsort()], beats)
 
     def _beats(self, song: Song, random: np.random.Generator) -> Array:
         count = len(song.places)
-        wander = np.zeros(count)
-        for beat, push in enumerate(random.normal(0, self.drift, count - 1)):
-            wander[beat + 1] = 0.98 * wander[beat] + push
+        wander = np.convolve(random.normal(0, self.drift, count), 0.98 ** np.arange(128))[:count]
         phrase = song.metres[0].beats * random.choice([2, 4, 4, 8])
         through = (np.arange(count) - np.argmax(song.places == 1) - np.floor(song.melody["start"][0])) % phrase / phrase
-        idle = ~np.isin(np.arange(count), song.melody["start"].astype(int))
+        idle = np.bincount(song.melody["start"].astype(int), minlength=count)[:count] == 0
         stretch = wander + self.rubato * ((2 * through - 0.7) ** 2 - 0.4) - self.hurry * idle
         lengths = np.diff(song.times) / self.pace * np.exp(stretch + random.normal(0, self.hesitation, count))
-        return np.cumsum([1.0, *lengths])
+        return np.cumsum(np.insert(lengths, 0, 1.0))

@@ -1,60 +1,83 @@
-"""Counts which gap follows which, at each tick of each metre."""
+"""Trains the tracker's network: first to name each note's tick and tempo, then to make the filter find the beat."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 
 import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import trange
 
 from sideman.engine.compiled import Array
-from sideman.engine.pulse.guesses import BEATS, FIRST_PLACE, GAP_KINDS, KINDS, LONGEST_GAP, METRES, PLACES, TICKS
+from sideman.engine.pulse import cues, guesses
+from sideman.engine.pulse.guesses import ALL_TICKS, BEATS, FIRST_TICK, PACES, TICKS, Population
 from sideman.engine.pulse.tracker import Rhythms
-from sideman.models.corpus.song import Song
+from sideman.models.network import Network, fit
+from sideman.models.rhythm.episodes import NOTES, Repertoire, describe_all, episode
+from sideman.models.rhythm.gaps import learn_gaps
+from sideman.models.rhythm.gradient import TAPE, differentiate
 
-TWO, THREE, FOUR, JIG = range(len(METRES))
-
-
-def readings(song: Song) -> Iterator[tuple[int, Array, float]]:
-    """Ways to count a song, as a metre, onsets in beats from a downbeat, and a weight.
-
-    Halving and swinging them stands in for the reels, jigs and shuffles that the songs lack.
-    """
-    metre = song.metres[0]
-    beats = song.melody["start"] + song.places[0] - 1
-    swung = np.floor(beats) + np.interp(beats % 1, [0, 0.5, 1], [0, 2 / 3, 1])
-    if metre.compound:
-        yield JIG, beats, 4.0
-    elif metre.beats == 3:
-        yield from ((THREE, beats, 1.0), (THREE, swung, 0.1), (JIG, beats / 3, 1.0))
-    elif metre.beats == 2:
-        yield from ((TWO, beats, 1.0), (FOUR, beats * 2, 1.0))
-    elif metre.beats == 4:
-        yield from ((FOUR, beats, 1.0), (FOUR, swung, 0.05))
+WIDTH, SIZE, BATCH = 96, 160, 32
+COUNTED = 0.25  # the share of episodes with a count-in
+TRUST = 0.12  # the power at which the first stage's opinions enter the filter
 
 
-def learn_rhythms(songs: Iterable[Song]) -> Rhythms:
-    counts = np.zeros((PLACES * TICKS, KINDS, LONGEST_GAP + 1))
-    for song in songs:
-        for metre, beats, weight in readings(song):
-            ticks = np.unique(np.round(beats * TICKS)).astype(int)
-            gaps = np.minimum(np.diff(ticks), LONGEST_GAP)
-            rows = FIRST_PLACE[metre] * TICKS + ticks[1:-1] % (BEATS[metre] * TICKS)
-            np.add.at(counts, (rows, GAP_KINDS[gaps[:-1]], gaps[1:]), weight * min(1, 100 / len(ticks)))
-    return Rhythms(_smoothed(counts).astype(np.float32))
+class Trainer(nn.Module):
+    def __init__(self, repertoires: Sequence[Repertoire], seed: int = 0) -> None:
+        super().__init__()
+        torch.manual_seed(seed)
+        self.repertoires, self.random = repertoires, np.random.default_rng(seed)
+        self.network = Network(cues.CUES, WIDTH, SIZE, guesses.EVIDENCE, dropout=0.1)
+        self.namer = nn.Linear(WIDTH + SIZE, ALL_TICKS + PACES)
+        songs = [[s for r in repertoires if r.improvised == kind for s in r.songs] for kind in (False, True)]
+        self.gaps = np.stack([learn_gaps(songs[0], improvised=False), learn_gaps(songs[1], improvised=True)])
+        self.population = Population.of(self.gaps, TAPE)
+
+    def batch(self) -> tuple[Array, Tensor]:
+        heard = np.stack([episode(self.repertoires, self.random) for _ in range(BATCH)])
+        described = np.zeros((BATCH, NOTES, cues.CUES), np.float32)
+        for notes, rows in zip(heard, described, strict=True):
+            describe_all(notes, np.zeros(1, cues.PAST), rows)
+        return heard, self.network(torch.from_numpy(described))
+
+    def naming_loss(self, heard: Array, hidden: Tensor) -> Tensor:
+        bar = BEATS[heard["metre"]] * TICKS
+        tick, pace = heard["beat"] * TICKS, np.log(heard["period"] / guesses.SHORTEST_PERIOD) / guesses.PACE_WIDTH
+        ticks = FIRST_TICK[heard["metre"]][..., None] + (tick[..., None] + [-0.35, 0.35]).round() % bar[..., None]
+        paces = ALL_TICKS + (pace[..., None] + [-0.5, 0.5]).clip(0, PACES - 1)
+        named = self.namer(hidden).split([ALL_TICKS, PACES], -1)
+        chances = torch.cat([part.log_softmax(-1) for part in named], -1)
+        return -2 * chances.gather(-1, torch.from_numpy(np.concatenate([ticks, paces], -1).astype(int))).mean()
+
+    def filter_loss(self) -> Tensor:
+        heard, hidden = self.batch()
+        evidence: Tensor = self.network.read(hidden)
+        values = evidence.detach().numpy()
+        gradient = np.zeros_like(values)
+        self.belief = np.mean(
+            [
+                differentiate(self.population, notes, given, self.random.random() < COUNTED, slope)
+                for notes, given, slope in zip(heard, values, gradient, strict=True)
+            ]
+        )
+        gradient /= np.maximum(np.linalg.norm(gradient, axis=(1, 2), keepdims=True) / 20, 1)
+        gain = (evidence * torch.from_numpy(gradient)).sum(-1).mean()
+        return 0.25 * self.naming_loss(heard, hidden) + 0.01 * evidence.square().mean() - gain
+
+    def hand_over(self) -> None:
+        """Starts the evidence from the first stage's opinions of the pace, and of the tick against the usual."""
+        with torch.no_grad():
+            usual = self.namer(self.batch()[1]).flatten(0, 1)[:, :ALL_TICKS].mean(0)
+            for ours, theirs in zip(self.network.read.parameters(), self.namer.parameters(), strict=True):
+                ours.zero_()
+                ours[guesses.TICK : guesses.TICK_BEFORE] = TRUST * theirs[:ALL_TICKS]
+                ours[guesses.PACE : guesses.BAR_PACE] = TRUST * theirs[ALL_TICKS:]
+            self.network.read.bias[:ALL_TICKS] -= TRUST * usual
 
 
-def _smoothed(counts: Array) -> Array:
-    """Backs off from the last gap, then from the place in the bar, and at last to the ticks that notes land on."""
-
-    def lean(seen: Array, prior: Array, strength: float) -> Array:
-        leaned: Array = (seen + strength * prior) / (seen.sum(-1, keepdims=True) + strength)
-        return leaned
-
-    chances = np.zeros_like(counts)
-    gaps = np.arange(LONGEST_GAP + 1)
-    for first, beats in zip(FIRST_PLACE * TICKS, BEATS, strict=True):
-        seen = counts[first : first + beats * TICKS].reshape(beats, TICKS, KINDS, -1)
-        landings = seen.sum((0, 2, 3)) + 0.002 * seen.sum()
-        vague = landings[(np.arange(TICKS)[:, None] + gaps) % TICKS] * (gaps > 0) / (gaps + 6.0) ** 2
-        in_beat = lean(seen.sum((0, 2)), vague / vague.sum(1, keepdims=True), 0.01 * seen.sum())
-        in_bar = lean(seen.sum(2), in_beat, 100)
-        chances[first : first + beats * TICKS] = lean(seen, in_bar[:, :, None], 100).reshape(-1, KINDS, len(gaps))
-    return chances
+def learn_rhythms(repertoires: Sequence[Repertoire], naming_steps: int, filter_steps: int) -> Rhythms:
+    trainer = Trainer(repertoires)
+    steps = trange(naming_steps, desc="naming ticks", disable=None)
+    fit(trainer, lambda: trainer.naming_loss(*trainer.batch()), steps, naming_steps, 5e-3)
+    trainer.hand_over()
+    fit(trainer, trainer.filter_loss, trange(filter_steps, desc="through the filter", disable=None), filter_steps, 1e-3)
+    return Rhythms(trainer.gaps, *trainer.network.layers())

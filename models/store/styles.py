@@ -16,6 +16,7 @@ from sideman.models.store.archive import Card
 
 SHIPPED = Path(__file__).parent / "shipped" / "styles"
 DEFAULT = "pop"
+TABLES = "codebook", "entry", "minor", "counts", "melody"
 
 
 class Model(NamedTuple):
@@ -40,8 +41,8 @@ def read_card(path: Path) -> Card:
 
 
 def save(path: Path, style: Style, card: Card) -> None:
-    facts = {"kind": "style", "qualities": style.qualities, "view": style.view, "resolution": style.resolution}
-    tables = {"codebook": style.codebook, "entry": style.entry, "minor": style.minor, "melody": style.melody}
+    facts = {"kind": "style"} | {name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution")}
+    tables = {name: getattr(style, name) for name in TABLES}
     archive.write(path, card | facts, style.graph._asdict() | tables)
 
 
@@ -51,7 +52,8 @@ def load(path: Path) -> Model:
         style = Style(
             Graph(*(arrays[name] for name in Graph._fields)),
             tuple(card["qualities"]),
-            **{name: arrays[name] for name in ("codebook", "entry", "minor", "melody")},
+            **{name: arrays[name] for name in TABLES},
+            signatures=card["signatures"],
             view=View(card["view"]),
             resolution=Resolution(card["resolution"]),
         )
@@ -79,5 +81,8 @@ def _is_consistent(style: Style) -> bool:
         and np.all((style.entry >= 0) & (style.entry < len(style.chords)))
         and style.minor.dtype == bool
         and style.melody.shape[::2] == (len(style.entry), FEATURES)
+        and style.counts.shape == style.melody.shape
+        and style.melody.dtype == np.float32
+        and style.signatures in (1, 12)
         and np.isfinite(style.melody).all()
     )

@@ -1,19 +1,28 @@
 """`sideman styles`."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from sideman.engine.band.patterns import PATTERNS
 from sideman.models.store import styles as store
 
 
-def styles(_: Namespace) -> int:
+def _show(path: Path) -> None:
+    card = store.read_card(path)
+    print(f"  {path.stem:<8} {card['about']}{' (default)' * (path == store.shipped_path(store.DEFAULT))}")
+    print(f"{'':11}Licence: {card['licence']}")
+    for source in card["sources"]:
+        print(f"{'':11}From {source['name']}: {source['credit']}; {source['licence']}")
+
+
+def styles(options: Namespace) -> int:
+    for path in options.models:
+        _show(path)
+    if options.models:
+        return 0
     print("Styles (--style):")
     for name in store.shipped_names():
-        card = store.read_card(store.shipped_path(name))
-        print(f"  {name:<9}{card['about']}{' (default)' * (name == store.DEFAULT)}")
-        print(f"{'':11}Licence: {card['licence']}")
-        for source in card["sources"]:
-            print(f"{'':11}From {source['name']}: {source['credit']}; {source['licence']}")
+        _show(store.shipped_path(name))
     print("\nPatterns (--pattern):")
     for name, pattern in PATTERNS.items():
         print(f"  {name:<9}{pattern.about}")

@@ -98,12 +98,14 @@ def _read(path: Path, options: Namespace, defaults: Settings) -> tuple[Performan
         take = read_take(path)
         recorded = Settings().changed(take.settings)
         settings = recorded.changed(vars(options))
-        if settings.clock == "file" and recorded.clock != "file":
-            raise SidemanError("a take has no tempo map; leave out --clock file")
+        if settings.clock in ("file", "link") and settings.clock != recorded.clock:
+            raise SidemanError(f"it was not played with --clock {settings.clock}; leave that out")
         if settings == recorded and settings.digests() != take.models:
             print(f"{path}: the models have changed since it was played, so its chords may differ", file=sys.stderr)
         return Performance(take.events, take.end), settings
     settings = defaults.changed(vars(options))
+    if settings.clock in ("midi", "link"):
+        raise SidemanError(f"a MIDI file carries no --clock {settings.clock}; --clock file takes its tempo map")
     file = read_midi(path)
     track = file.find(options.track) if options.track else file.melody()
     if len(file.tracks) > 1:
@@ -116,7 +118,7 @@ def _summary(actions: Sequence[Action]) -> str:
     changes = [action for action in actions if isinstance(action, Harmony)]
     beats = [action for action in actions if isinstance(action, Beat)]
     facts = [f"{len(chords)} chord{'s' * (len(chords) != 1)}"]
-    if changes:
+    if changes and changes[-1].key:
         facts.append(f"ending in {changes[-1].key}")
     if beats:
         facts.append(f"{beats[-1].metre} at {np.median([beat.tempo for beat in beats]):.0f} bpm")

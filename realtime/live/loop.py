@@ -3,8 +3,7 @@
 import gc
 import signal
 import time
-from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable
 
 from sideman.engine.accompanist import Accompanist
 from sideman.engine.events import MELODY, Action, Event, Midi, Sync
@@ -15,6 +14,8 @@ from sideman.realtime.takes.scribe import STOP_SIGNALS, Scribe
 
 POLL = 200  # microseconds between looks at the inputs
 DOZE, DOZING_POLL = 5 * SECOND, 2000  # after this much silence it looks less often
+
+Outside = Callable[[int], Sync | None]  # asked, with the time, for news of a clock that is not on a MIDI port
 
 
 def microseconds() -> int:
@@ -27,6 +28,7 @@ class LiveLoop:
         """With `thru` the player's own messages go out too. From here on a signal to stop ends `run` in good order."""
         self._accompanist, self._ports, self._scribe, self._thru = accompanist, ports, scribe, thru
         self._running = True
+        self._busy = 0  # when the band last did anything
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: self.stop())
         gc.freeze()
@@ -34,24 +36,21 @@ class LiveLoop:
     def stop(self) -> None:
         self._running = False
 
-    def run(self, start: int, script: Iterable[Sync] = ()) -> None:
-        """Plays until stopped, on a clock that reads zero at `start`. The script stands in for a DAW's clock."""
-        accompanist, receive, syncs = self._accompanist, self._ports.receive, deque(script)
-        busy = 0
+    def run(self, start: int, outside: Outside | None = None) -> None:
+        """Plays until stopped, on a clock that reads zero at `start`."""
+        accompanist, receive = self._accompanist, self._ports.receive
         while self._running:
             data = receive()
             now = max(microseconds() - start, 0)
-            while syncs and syncs[0].time <= now:
-                self._hear(syncs.popleft()._replace(time=now))
+            if outside and (sync := outside(now)):
+                self._hear(sync)
             if data:
                 self._hear(Midi(now, data))
-                busy = now
             elif accompanist.due < now:
                 self._perform(accompanist.advance(now))
-                busy = now
             else:
                 self._scribe.flush()
-                time.sleep(min(POLL if now - busy < DOZE else DOZING_POLL, accompanist.due - now) / SECOND)
+                time.sleep(min(POLL if now - self._busy < DOZE else DOZING_POLL, accompanist.due - now) / SECOND)
         now = max(microseconds() - start, 0)
         self._perform(accompanist.stop(now))
         self._scribe.write(take.stop_line(now))
@@ -65,4 +64,5 @@ class LiveLoop:
 
     def _perform(self, actions: list[Action], cause: Event | None = None) -> None:
         self._ports.send([action.data for action in actions if type(action) is Midi])
+        self._busy = actions[-1].time if actions else self._busy
         self._scribe.write((take.event_line(cause) if cause else "") + take.action_lines(actions))

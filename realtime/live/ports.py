@@ -13,6 +13,8 @@ from sideman.realtime.sounding import Sounding
 
 QUEUE = 2**14  # messages that may wait at an input
 DRAIN = 0.1  # seconds for the last messages to leave before their port closes
+_LENGTHS = {status: 2 if 0xC0 <= status < 0xE0 else 3 for status in range(0x80, 0xF0)}  # of the messages that matter
+_LENGTHS |= {0xF2: 3, 0xF8: 1, 0xFA: 1, 0xFB: 1, 0xFC: 1, 0xFE: 1}
 
 
 class Available(NamedTuple):
@@ -74,8 +76,10 @@ class Ports:
 
     def receive(self) -> tuple[int, ...] | None:
         for port in self._inputs:
-            if message := port.get_message():
-                return tuple(message[0])
+            while message := port.get_message():
+                data = tuple(message[0])
+                if data and len(data) == _LENGTHS.get(data[0]) and max(data[1:], default=0) < 0x80:
+                    return data
         return None
 
     def send(self, messages: Sequence[tuple[int, ...]]) -> None:
@@ -95,6 +99,7 @@ class Ports:
 
     def _new_input(self) -> Any:
         self._inputs.append(rtmidi.MidiIn(self._api, self._client, QUEUE))
+        self._inputs[-1].ignore_types(timing=False, active_sense=False)
         return self._inputs[-1]
 
     def _new_output(self) -> Any:

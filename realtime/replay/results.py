@@ -51,7 +51,7 @@ def _midi(performance: Performance, actions: Sequence[Action]) -> bytes:
     file.tracks.append(_track(sorted(((tick * scale, meta) for tick, meta in conductor), key=lambda pair: pair[0])))
     parts: dict[int, list[Midi]] = {MELODY: _melody(performance)}
     for action in actions:
-        if isinstance(action, Midi):
+        if isinstance(action, Midi) and action.data[0] < 0xF0:
             parts.setdefault(action.data[0] & 0x0F, []).append(action)
     for channel, messages in sorted(parts.items()):
         ticks = (source.tick_at([message.time for message in messages]) * scale).round().astype(int).tolist()

@@ -80,7 +80,12 @@ def _accompany(line: Connection, settings: Settings, api: str, client: str, path
     unplugged = Routing(route(api, [], []).ports, [], [])
     with on_stage(settings, api, unplugged, path, quiet=True, client=client) as loop:
         line.send("ready")
-        loop.run(line.recv(), syncs)
+        script = deque(syncs)  # stands in for a DAW
+
+        def outside(now: int) -> Sync | None:
+            return script.popleft()._replace(time=now) if script and script[0].time <= now else None
+
+        loop.run(line.recv(), outside)
 
 
 def _latencies(take: Take, sent: list[int], received: list[int]) -> list[int]:

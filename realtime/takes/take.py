@@ -32,6 +32,8 @@ def header(settings: dict[str, str], models: dict[str, str]) -> str:
 def event_line(event: Event) -> str:
     if isinstance(event, Midi):
         return f'[{event.time}, "in", {list(event.data)}]\n'
+    if event.timeline is None:
+        return f'[{event.time}, "sync"]\n'
     origin, period, metre, _ = event.timeline
     return f'[{event.time}, "sync", {origin!r}, {period!r}, "{metre}"]\n'
 
@@ -46,7 +48,7 @@ def action_lines(actions: Iterable[Action]) -> str:
                 lines.append(f'[{time}, "beat", {place}, "{metre}", {tempo:.1f}]\n')
             case Harmony(time, chord, key):
                 label, symbol = (chord.label(key), chord.symbol(key)) if chord else ("N", "")
-                lines.append(f'[{time}, "chord", "{label}", "{symbol}", "{key}"]\n')
+                lines.append(f'[{time}, "chord", "{label}", "{symbol}", "{key or ""}"]\n')
     return "".join(lines)
 
 
@@ -73,7 +75,7 @@ def read_take(path: Path) -> Take:
                     raise ValueError
                 end = time
                 if kind == "sync":
-                    events.append(Sync(time, _timeline(*rest)))
+                    events.append(Sync(time, _timeline(*rest) if rest else None))
                 elif kind in ("in", "out"):
                     (events if kind == "in" else sent).append(Midi(time, _message(*rest)))
         except SidemanError:

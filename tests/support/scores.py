@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from sideman.engine.events import CHORDS, NOTE_OFF, NOTE_ON, Beat, Midi, Sync
+from sideman.engine.events import CHORDS, CONTROL, NOTE_OFF, NOTE_ON, Beat, Midi, Sync
 from sideman.engine.pulse.timeline import MINUTE, SECOND, Timeline
 from sideman.engine.theory.keys import pitch_class
 from sideman.engine.theory.metre import Metre
@@ -27,6 +27,10 @@ WALTZ = (  # Daisy Bell
     "D5:3 B4:3 G4:3 D4:3 E4 F#4 G4 E4:2 G4 D4:6 A4:3 D5:3 B4:3 G4:3 E4 F#4 G4 A4:2 B4 A4:5 B4 "
     "C5 B4 A4 D5:2 B4 A4 G4:4 A4 B4:2 G4 E4:2 G4 E4 D4:4 D4 G4:2 B4 A4:2 D4 G4:2 B4 A4 B4 C5 D5 B4 G4 A4:2 D4 G4:6"
 )
+JIG = " ".join(  # The Irish Washerwoman
+    f"{name}:{1 / 3}"
+    for name in ["B4", "G4", "G4", "D4", "G4", "G4", "B4", "G4", "B4", "D5", "C5", "B4", "C5", "A4", "A4", "E4", "A4", "A4", "C5", "A4", "C5", "E5", "D5", "C5", "B4", "G4", "G4", "D4", "G4", "G4", "B4", "G4", "B4", "D5", "C5", "B4", "C5", "B4", "C5", "A4", "D5", "C5", "B4", "G4", "G4"]
+) + f" G4:{2 / 3} C5:{1 / 3}"
 
 
 def notes(text, up=0):
@@ -42,7 +46,7 @@ def notes(text, up=0):
 
 def song(text, tempo=120, metre=COMMON_TIME, chords=(), up=0):
     melody = np.array([(*note, 80) for note in notes(text, up)], NOTE)
-    count = int(np.ceil(melody["end"].max()))
+    count = int(np.ceil(melody["end"].max() - 1e-6))
     places = np.arange(count) % metre.beats + 1
     return Song("song", melody, tuple(chords), places, (metre,) * count, np.arange(count + 1) * 60 / tempo)
 
@@ -60,6 +64,11 @@ def played(text, tempo=120, start=0.0, up=0, off_by=None):
     """`off_by` moves the notes on some beats by so many seconds."""
     timed = [(a, b - 0.1, pitch, (off_by or {}).get(a, 0)) for a, b, pitch in notes(text, up)]
     return messages((start + a * 60 / tempo + late, start + b * 60 / tempo, pitch, 80) for a, b, pitch, late in timed)
+
+
+def taps(count, tempo, start, press=(CONTROL, 67), length=0.1):
+    times = start + np.arange(count) * 60 / tempo
+    return [Midi(round((time + late) * SECOND), (*press, value)) for time in times for late, value in ((0, 127), (length, 0))]
 
 
 def accompany(events, end=None, **options):

@@ -1,0 +1,134 @@
+"""Decides who keeps time, moves the conductor accordingly, and says when the tune is over.
+
+A clock outside, a DAW's or Link's, outranks Sideman's own for as long as it runs. But many digital pianos send MIDI
+clock all day, at a tempo nobody is playing. So ticks that came with no Start are ignored from an instrument, which
+gives itself away by active sensing, and given up once the player is clearly at another tempo.
+"""
+
+import math
+from typing import NamedTuple
+
+from sideman.engine.events import Midi, Sync
+from sideman.engine.listener import Onset
+from sideman.engine.pulse.clocks import Clock, FixedClock
+from sideman.engine.pulse.conductor import Conductor, Resolution
+from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, DROPOUT, STOP, TICKS_PER_QUARTER, ClockIn
+from sideman.engine.pulse.taps import SOFT_PEDAL, Tapper, Trigger
+from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND, Timeline
+from sideman.engine.theory.metre import Metre
+
+ENDING_BARS, SHORTEST_ENDING = 2, 3 * SECOND  # the silence that ends a tune
+LOOP_GRACE = 80 * MILLISECOND  # a DAW loops by stopping and going on at once
+AFTER_STOP = 2 * SECOND  # the pause after which notes are a new tune, not the tail of the one that was stopped
+DISSENT = 6  # notes
+
+
+class Timing(NamedTuple):
+    """Without a clock of its own or MIDI clock, the beat comes from Sync events."""
+
+    clock: Clock | None = None
+    midi_clock: bool = False
+    metre: Metre | None = None
+    tap: Trigger = SOFT_PEDAL
+    keep_going: bool = False  # through any silence
+    click: bool = False  # which also starts a fixed clock at time 0
+    clock_out: bool = False
+    offset: int = 0  # how early to play, for a slow synth
+
+
+class Timekeeper:
+    def __init__(self, timing: Timing, resolution: Resolution) -> None:
+        self._timing, self._clock = timing, timing.clock
+        self.conductor = Conductor(resolution, self._hesitation, timing.offset)
+        self._tapper = Tapper(timing.tap, timing.metre)
+        self._midi = ClockIn(timing.metre or Metre()) if timing.midi_clock else None
+        self._outside = False  # whether a clock outside is in charge
+        self._trusts_bare_ticks = True
+        self._dissent = 0
+        self._began, self._deaf_until = NEVER, -NEVER
+        self.ending = NEVER  # when the tune will be over, unless something happens
+        self._run_click(0)
+
+    def hear_onset(self, onset: Onset) -> None:
+        if onset.time < self._deaf_until and not self._outside:
+            self._deaf_until = onset.time + AFTER_STOP
+            return
+        self._began = min(self._began, onset.time)
+        if not self._clock or (self._outside and not (self._midi and self._midi.rolling is None)):
+            return
+        timeline = self._clock.hear(onset)
+        if timeline and self._outside:
+            self._doubt_bare_ticks(timeline)
+        if timeline and not self._outside:
+            self.conductor.follow(timeline, onset.time)
+
+    def takes(self, message: Midi) -> bool:
+        """Hears a message if it is about time rather than music, and returns whether it was."""
+        if message.data[0] >= 0xF0:
+            if self._midi:
+                self._hear_clock(self._midi, message)
+            return True
+        if not self._tapper.takes(message):
+            return False
+        count = self._tapper.hear(message, self._began, self.conductor.timeline)
+        if count and self._clock and not self._outside:
+            self._deaf_until, self.ending = -NEVER, NEVER
+            self.conductor.follow(self._clock.tap(count), message.time)
+        return True
+
+    def sync(self, event: Sync) -> None:
+        if event.timeline:
+            self._outside, self.ending = True, NEVER
+            self.conductor.follow(event.timeline, event.time)
+        else:
+            self._halt(event.time)
+
+    def hear_keys(self, now: int, silent: bool) -> None:
+        """Takes whether every key and the pedal are up."""
+        if self._outside or self._timing.keep_going:
+            return
+        if not silent:
+            self.ending = NEVER
+        elif self.ending == NEVER and (timeline := self.conductor.timeline):
+            self.ending = now + max(round(ENDING_BARS * timeline.metre.beats * timeline.period), SHORTEST_ENDING)
+
+    def end(self, now: int) -> None:
+        self._outside, self._began, self.ending = False, NEVER, NEVER
+        if not self._run_click(now):
+            self.conductor.stop()
+            if self._clock:
+                self._clock.pause()
+
+    def _run_click(self, now: int) -> bool:
+        if not (self._timing.click and isinstance(self._clock, FixedClock)):
+            return False
+        self._clock.running = True
+        self.conductor.follow(self._clock.timeline, now)
+        return True
+
+    def _hesitation(self, time: int) -> int:
+        return self._clock.hesitation(time) if self._clock and not self._outside else 0
+
+    def _hear_clock(self, midi: ClockIn, message: Midi) -> None:
+        now, timeline = message.time, midi.hear(message)
+        if message.data[0] == ACTIVE_SENSING:
+            self._trusts_bare_ticks = False
+        elif message.data[0] == STOP and self._outside:
+            self._halt(now)
+        elif timeline and (
+            midi.rolling or not self._clock or (self._trusts_bare_ticks and midi.ticks > TICKS_PER_QUARTER)
+        ):
+            self._outside, self.ending = True, now + DROPOUT
+            self.conductor.follow(timeline, now)
+
+    def _halt(self, now: int) -> None:
+        self.conductor.wait()
+        self.ending, self._deaf_until = min(self.ending, now + LOOP_GRACE), now + AFTER_STOP
+
+    def _doubt_bare_ticks(self, heard: Timeline) -> None:
+        assert self.conductor.timeline
+        octaves = math.log2(heard.period / self.conductor.timeline.period)
+        self._dissent = self._dissent + 1 if heard.sure and abs(octaves - round(octaves)) > 0.07 else 0
+        if self._dissent >= DISSENT or not self._trusts_bare_ticks:
+            self._trusts_bare_ticks = self._outside = False
+            self.ending = NEVER

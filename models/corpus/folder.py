@@ -1,0 +1,134 @@
+"""Reads many song files at once: on every core, through a cache, and on past those that cannot be used."""
+
+import contextlib
+import hashlib
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+
+from sideman.engine.errors import SidemanError
+from sideman.models.corpus import abc, sequenced
+from sideman.models.corpus.naming import name_chords
+from sideman.models.corpus.song import Song
+from sideman.models.parallel import in_parallel
+from sideman.models.store.files import write_whole
+
+MUSICXML, ABC, MIDI = (".xml", ".musicxml", ".mxl"), (".abc",), (".mid", ".midi", ".kar")
+LARGEST = 32 * 2**20
+FEWEST_NOTES = 4
+
+
+class Refusal(NamedTuple):
+    name: str
+    reason: str
+
+
+class Songbook(NamedTuple):
+    songs: list[Song]
+    refusals: list[Refusal]
+
+
+def song_files(places: Iterable[Path]) -> Iterator[Path]:
+    """Folders are searched all the way down, leaving out hidden files."""
+    for place in places:
+        if not place.exists():
+            raise SidemanError(f"there is no folder or file called {place}")
+        if place.is_file():
+            yield place
+        for path in sorted(place.rglob("*")):
+            hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.relative_to(place).parts)
+            if not hidden and path.is_file() and path.suffix.lower() not in sequenced.COMPANIONS:
+                yield path
+
+
+def read_songs(paths: Iterable[Path], needs_chords: bool = True) -> Songbook:
+    paths = list(dict.fromkeys(paths))
+    found = {path: _remembered(path) for path in paths}
+    missing = [path for path in paths if found[path] is None]
+    found.update(zip(missing, in_parallel(_read_and_remember, missing, "reading"), strict=True))
+    book = Songbook([], [])
+    for path in paths:
+        for title, result in found[path] or ():
+            name = f"{path} ({title})" if title else str(path)
+            if isinstance(result, str):
+                book.refusals.append(Refusal(name, result))
+            elif needs_chords and not _has_chords(result):
+                book.refusals.append(Refusal(name, "it has no chord symbols, accompaniment or .lab file for its melody"))
+            else:
+                book.songs.append(replace(result, name=name))
+    return book
+
+
+Results = Sequence[tuple[str, Song | str]]  # for each tune in a file, its title and the song or what is wrong
+
+
+def _has_chords(song: Song) -> bool:
+    first, last = song.melody["start"][0], song.melody["end"][-1]
+    return sum(max(min(end, last) - max(start, first), 0) for start, end, _, _ in song.chords) >= 1
+
+
+def _attempt(read: Callable[[], Song]) -> Song | str:
+    try:
+        song = read()
+    except SidemanError as error:
+        return str(error)
+    if len(song.melody) < FEWEST_NOTES:
+        return f"its melody has fewer than {FEWEST_NOTES} notes"
+    if sum(map(len, song.voices)) > len(song.melody) / 8:  # more than a few overlaps
+        return replace(song, chords=name_chords(song))
+    return song
+
+
+def _read(path: Path) -> Results:
+    suffix = path.suffix.lower()
+    if suffix not in MUSICXML + ABC + MIDI:
+        return [("", "it is not MusicXML, ABC or MIDI")]
+    if path.stat().st_size > LARGEST:
+        return [("", f"it is larger than the limit of {LARGEST >> 20} MB")]
+    if suffix in MIDI:
+        return [("", _attempt(partial(sequenced.read_sequenced, path)))]
+    if suffix in MUSICXML:
+        from sideman.models.corpus.musicxml import read_musicxml  # music21 takes a second to import
+
+        return [("", _attempt(partial(read_musicxml, path)))]
+    tunes = abc.split_tunes(path.read_text("utf-8-sig", "replace"))
+    return [
+        (f"{number}. {title}".strip() * (len(tunes) > 1), _attempt(partial(abc.read_tune, title, text)))
+        for number, (title, text) in enumerate(tunes, 1)
+    ]
+
+
+@cache
+def _readers_digest() -> bytes:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))).digest()
+
+
+def _cache_path(path: Path) -> Path:
+    """Named for the files as they stand, and for the code that reads them."""
+    files = [path, *filter(None, (sequenced.companion(path, suffix) for suffix in sequenced.COMPANIONS))]
+    stamps = [(os.fspath(file.resolve()), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for file in files]
+    name = hashlib.sha256(_readers_digest() + ascii(stamps).encode()).hexdigest()
+    return platformdirs.user_cache_path("sideman") / "songs" / name
+
+
+def _remembered(path: Path) -> Results | None:
+    with contextlib.suppress(Exception):  # a missing or spoilt entry is simply made again
+        results: Results = pickle.loads(_cache_path(path).read_bytes())
+        return results
+    return None
+
+
+def _read_and_remember(path: Path) -> Results:
+    try:
+        entry, results = _cache_path(path), _read(path)
+    except OSError as error:
+        return [("", str(error.strerror))]
+    with contextlib.suppress(OSError):
+        write_whole(entry, pickle.dumps(results))
+    return results

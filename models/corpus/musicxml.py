@@ -1,0 +1,100 @@
+"""Reads MusicXML, through music21."""
+
+import warnings
+from functools import cache
+from pathlib import Path
+
+from music21 import bar as barlines
+from music21 import converter, harmony, repeat, spanner, stream
+
+from sideman.engine.errors import SidemanError
+from sideman.engine.theory.metre import Metre
+from sideman.models.corpus.bars import Bar, assemble
+from sideman.models.corpus.song import Song
+from sideman.models.corpus.symbols import Tones, parse_symbol
+
+_MARKS = {
+    "segno": (repeat.Segno,),
+    "coda": (repeat.Coda,),
+    "fine": (repeat.Fine,),
+    "dacapo": (repeat.DaCapo, repeat.DaCapoAlFine, repeat.DaCapoAlCoda),
+    "dalsegno": (repeat.DalSegno, repeat.DalSegnoAlFine, repeat.DalSegnoAlCoda),
+}
+
+
+def read_musicxml(path: Path) -> Song:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            score = _parse(path)
+            parts = [_bars(part) for part in score.getElementsByClass(stream.Part)]
+    except Exception as error:  # music21 raises many kinds
+        raise SidemanError(f"it is not MusicXML, or is damaged ({str(error)[:80]})") from error
+    parts = [part for part in parts if any(bar.notes or bar.chords for bar in part)]
+    parts.sort(key=lambda part: not any(bar.notes for bar in part))
+    if not parts:
+        raise SidemanError("it has no notes")
+    return assemble(path.stem, parts)
+
+
+def _parse(path: Path) -> stream.Stream:  # type: ignore[type-arg]
+    reader = converter.Converter()
+    reader.parseFileNoPickle(path, format="musicxml")
+    assert reader.stream is not None
+    return reader.stream
+
+
+def _bars(part: stream.Part) -> list[Bar]:
+    if part.atSoundingPitch is False:
+        part.toSoundingPitch(inPlace=True)
+    measures = list(part.getElementsByClass(stream.Measure))
+    bars, metre = [], Metre()
+    for measure in measures:
+        if signature := measure.timeSignature:
+            metre = Metre(signature.numerator, signature.denominator)
+        bar = Bar(metre)
+        for element in measure.flatten():
+            offset, length = float(element.offset), float(element.quarterLength)
+            if isinstance(element, harmony.ChordSymbol):
+                bar.chords.append((offset, _tones(element)))
+            elif isinstance(element, repeat.RepeatExpression):
+                bar.marks |= {mark for mark, kinds in _MARKS.items() if isinstance(element, kinds)}
+            elif length:
+                bar.length = max(bar.length, offset + length)
+                for note in getattr(element, "notes", [element]):
+                    if hasattr(note, "pitch"):
+                        bar.notes.append((offset, length, note.pitch.midi, bool(note.tie) and note.tie.type != "stop"))
+        bar.length = bar.length if bar.notes or (bar.length and not bars) else min(bar.length or bar.full, bar.full)
+        bar.opens = isinstance(measure.leftBarline, barlines.Repeat)
+        if isinstance(measure.rightBarline, barlines.Repeat):
+            bar.closes = measure.rightBarline.times or 2
+        bars.append(bar)
+    place = {id(measure): index for index, measure in enumerate(measures)}
+    for bracket in part.spannerBundle.getByClass(spanner.RepeatBracket):
+        spanned = [place[id(measure)] for measure in bracket.getSpannedElements() if id(measure) in place]
+        for bar in bars[min(spanned) : max(spanned) + 1] if spanned else ():
+            bar.endings = frozenset(bracket.numberRange) - {0}
+    return bars
+
+
+def _tones(symbol: harmony.ChordSymbol) -> Tones | None:
+    if isinstance(symbol, harmony.NoChord) or symbol.root() is None:
+        return None
+    changes = tuple((change.modType, change.degree, change.interval.semitones) for change in symbol.chordStepModifications)
+    shape = _shape(symbol.chordKind, symbol.chordKindStr, changes)
+    root = symbol.root().pitchClass
+    return (root, tuple(sorted((root + interval) % 12 for interval in shape))) if shape else None
+
+
+@cache
+def _shape(kind: str, text: str, changes: tuple[tuple[str, int, int], ...]) -> tuple[int, ...]:
+    """Built afresh on C, since music21 counts a slash's bass among the tones."""
+    if kind not in harmony.CHORD_TYPES:
+        written = parse_symbol(f"C{text or kind}")
+        return written[1] if written else ()
+    symbol = harmony.ChordSymbol(root="C", kind=kind)
+    for change in changes:
+        try:
+            symbol.addChordStepModification(harmony.ChordStepModification(*change))
+        except harmony.ChordStepModificationException:
+            break
+    return tuple({pitch.pitchClass for pitch in symbol.pitches})

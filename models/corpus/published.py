@@ -1,0 +1,147 @@
+"""The public corpora as their publishers lay them out, and the repairs that each one needs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from sideman.engine.compiled import Array
+from sideman.engine.errors import SidemanError
+from sideman.engine.theory.metre import Metre
+from sideman.models.corpus.folder import MUSICXML, Refusal, Songbook, read_songs
+from sideman.models.corpus.midi import MidiFile, Track, read_midi
+from sideman.models.corpus.naming import chord_of
+from sideman.models.corpus.sequenced import mapped_beats
+from sideman.models.corpus.song import Song, WrittenChord, split_top
+from sideman.models.parallel import in_parallel
+
+ON_BAR_LINES = 0.4  # a song with fewer of its chords there has lost its bar lines
+
+
+def pop909(corpora: Path) -> Songbook:
+    """The melody of POP909, the chords of POP909-CL, and the bar lines of the structure analysis."""
+    return _book(_pop_song, _files(corpora / "pop909-cl" / "POP909_processed", "*.mid"))
+
+
+def nottingham(corpora: Path) -> Songbook:
+    return _book(_folk_song, _files(corpora / "nottingham" / "MIDI", "*.mid"))
+
+
+def openewld(corpora: Path) -> Songbook:
+    return _on_bar_lines(read_songs(_files(corpora / "openewld" / "dataset", "**/*.mxl")))
+
+
+def chorales() -> Songbook:
+    """music21's Bach, where it is in four voices and nothing else. Each setting counts once."""
+    from music21 import corpus
+
+    book = read_songs(path for path in sorted(corpus.getComposer("bach")) if path.suffix in MUSICXML)
+    settings = {
+        b"".join(np.diff(voice["pitch"][:24]).tobytes() for voice in (song.melody, song.voices[-1])): song
+        for song in book.songs
+        if len(song.voices) == 3
+    }
+    return Songbook(list(settings.values()), book.refusals)
+
+
+def _files(folder: Path, pattern: str) -> list[Path]:
+    if not (files := sorted(folder.glob(pattern))):
+        raise SidemanError(f"there is no {pattern} in {folder}; docs/training.md shows the layout")
+    return files
+
+
+def _book(read: Callable[[Path], Song], paths: list[Path]) -> Songbook:
+    results = list(in_parallel(partial(_attempt, read), paths, "reading"))
+    songs = [result for result in results if isinstance(result, Song)]
+    return _on_bar_lines(Songbook(songs, [result for result in results if isinstance(result, Refusal)]))
+
+
+def _attempt(read: Callable[[Path], Song], path: Path) -> Song | Refusal:
+    try:
+        return read(path)
+    except (SidemanError, OSError) as error:
+        return Refusal(str(path), str(error))
+
+
+def _on_bar_lines(book: Songbook) -> Songbook:
+    kept = Songbook([], book.refusals)
+    for song in book.songs:
+        downbeats = np.flatnonzero(song.places == 1)
+        if np.isin(np.round([chord.start for chord in song.chords], 1), downbeats).mean() >= ON_BAR_LINES:
+            kept.songs.append(song)
+        else:
+            kept.refusals.append(Refusal(song.name, "its chords are off its bar lines"))
+    return kept
+
+
+def _struck_chords(notes: Array) -> tuple[WrittenChord, ...]:
+    stacks = [list(stack) for _, stack in groupby(notes.tolist(), key=lambda note: note[0])]
+    named = [(stack[0], chord_of([note[2] for note in stack])) for stack in stacks]
+    return tuple(WrittenChord(note[0], note[1], *chord) for note, chord in named if chord)
+
+
+def _in_beats(notes: Array, ticks: Array) -> Array:
+    notes = notes.copy()
+    for edge in ("start", "end"):
+        notes[edge] = np.interp(notes[edge], ticks, np.arange(len(ticks)))
+    return notes
+
+
+def _folk_song(path: Path) -> Song:
+    file = read_midi(path)
+    if len(file.tracks) < 2:
+        raise SidemanError("it has no chords")
+    times, places, metres = mapped_beats(file)
+    melody, chords = (_in_beats(track.notes, file.tempo_map.tick_at(times * 1e6).round()) for track in file.tracks[:2])
+    return Song(str(path), split_top(melody)[0], _struck_chords(chords), places, metres, times)
+
+
+def _pop_song(path: Path) -> Song:
+    number, corpora = path.stem.strip(), path.parents[2]
+    corrected, original = read_midi(path), read_midi(corpora / "pop909" / "POP909" / number / f"{number}.mid")
+    if set(corrected.tempo_map.metres.values()) != {Metre()} or len(corrected.tracks) < 2:
+        raise SidemanError("it is not all in 4/4, or has no chords")
+    melody, chords = _lost_melody(corrected.tracks[0], original), corrected.tracks[1].notes.copy()
+    for notes in (melody, chords):
+        for edge in ("start", "end"):
+            notes[edge] /= corrected.tempo_map.ticks_per_quarter
+    melody = split_top(melody)[0]
+    shift = _bar_shift(melody, corpora / "pop909-structure" / "POP909" / number / "melody.txt")
+    for notes in (melody, chords):
+        for edge in ("start", "end"):
+            notes[edge] += shift
+    count = int(max(melody["end"].max(), chords["end"].max())) + 1
+    tempos = original.tempo_map.tempos  # those of POP909-CL are placeholders
+    held = np.diff([*tempos, max(max(tempos), original.melody().notes["end"].max())])
+    times = np.arange(count + 1) * list(tempos.values())[held.argmax()] / 1e6
+    return Song(str(path), melody, _struck_chords(chords), np.arange(count) % 4 + 1, (Metre(),) * count, times)
+
+
+def _lost_melody(piano: Track, original: MidiFile) -> Array:
+    """POP909-CL merges all the tracks. Its k-th note of each pitch is the original's k-th."""
+    origins = defaultdict(list)
+    for track in original.tracks:
+        for start, _, pitch, velocity in track.notes.tolist():
+            origins[pitch].append((start, track.name != "MELODY", velocity))
+    kept = []
+    for pitch, sources in origins.items():
+        notes = piano.notes[piano.notes["pitch"] == pitch]
+        if len(notes) == len(sources):
+            kept.append(notes[[not other for _, other, _ in sorted(sources)]])
+        elif not all(other for _, other, _ in sources):
+            raise SidemanError("its notes do not pair with the original's")
+    return np.concatenate(kept)
+
+
+def _bar_shift(melody: Array, path: Path) -> int:
+    """The beats, up to 3, by which the melody must move to land on the analysis's: pitches and sixteenths."""
+    pitches, lengths = np.loadtxt(path, int, ndmin=2).T
+    starts, ours = np.cumsum(lengths) - lengths, (melody["start"] * 4).round().astype(int)
+    shifts = (starts[:, None] - ours)[pitches[:, None] == melody["pitch"]]
+    [(shift, votes)] = Counter(shifts.tolist()).most_common(1) or [(1, 0)]
+    if shift % 4 or votes < len(melody) / 2:
+        raise SidemanError("its melody does not land on the analysis's")
+    return int(shift // 4 % 4)

@@ -1,0 +1,79 @@
+"""Chord symbols as people write them, and Harte labels."""
+
+import re
+from functools import cache
+
+from sideman.engine.theory.keys import pitch_class
+
+Tones = tuple[int, tuple[int, ...]]  # the root, and all the pitch classes
+
+_DEGREES = {1: 0, 2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 7: 10, 9: 2, 11: 5, 13: 9}
+_SIGNS = str.maketrans({"♭": "b", "♯": "#", "\u2212": "-", "\u2013": "-", "º": "°", "\u02da": "°", "Ø": "ø", "∆": "Δ"})
+_SILENCE = re.compile(r"n\.?c?\.?|x|none|tacet|no ?chord", re.IGNORECASE)
+_SYMBOL = re.compile(
+    r"""(?P<root>[A-Ga-g](?:\#\#?|bb?)?) :?
+        (?: (?P<half>ø|(?i:hdim)) | (?P<dim>(?i:dim)|°|o(?!m)|d$) | (?P<aug>(?i:aug)|\+|a$)
+          | (?P<minor>(?i:minor|min|mi)|m(?!(?i:aj)|a(?!dd))|-) | (?i:dom) )?
+        (?P<major>(?i:major|maj|ma(?!dd))|M|Δ|△|\^)?
+        (?P<top>69|13|11|9|7|6|5|4|2)?
+        (?P<changes>(?:(?i:sus[24]?|alt|aug|dim|(?:no|omit)[35])|(?i:add)?[b\#+-]?(?:13|11|[24569]|7)[+-]?|\+|M|(?i:maj))*)""",
+    re.VERBOSE,
+)
+_CHANGE = re.compile(r"sus[24]?|alt|aug|dim|(?:no|omit)[35]|(?:add)?[b#+-]?(?:13|11|\d)(?:[+-]$)?|\+|maj|m")
+
+
+def is_silence(text: str) -> bool:
+    return bool(_SILENCE.fullmatch(text.strip(" ()")))
+
+
+@cache
+def parse_symbol(text: str) -> Tones | None:
+    """Such as Bbmaj7, F#m7b5/A, C6/9, GΔ or Eb:min7/b3. A slash's bass is left out. None if it is no chord."""
+    plain = re.sub(r"[\s(),]", "", text.translate(_SIGNS))
+    plain = re.sub(r"/(?:[A-Ga-g][#b+-]?)$" if ":" not in plain else r"/.*", "", plain).replace("/", "")
+    if re.fullmatch(r"[A-G][#b]?:(?:[a-z]*\d*)?\(.*\)(?:/.*)?", text.strip()):  # Harte's list of degrees
+        return _harte(text.strip())
+    found = _SYMBOL.fullmatch(plain)
+    if not found:
+        return None
+    root = pitch_class(found["root"])
+    return root, tuple(sorted((root + interval) % 12 for interval in _intervals(found)))
+
+
+def _intervals(found: re.Match[str]) -> set[int]:
+    third = {3} if found["minor"] or found["dim"] or found["half"] else {4}
+    fifth = {6} if found["dim"] or found["half"] else {8} if found["aug"] else {7}
+    seventh = 11 if found["major"] else 9 if found["dim"] else 10
+    top = int(found["top"] or (7 if found["half"] or found["major"] in ("Δ", "△", "^") else 0))
+    extra = {0: set(), 2: {2}, 4: set(), 5: set(), 6: {9}, 69: {9, 2}, 7: {seventh}}.get(top)
+    extra = {seventh, 2, _DEGREES[top]} if extra is None else extra
+    if top == 5:
+        third = third if found["aug"] or found["minor"] else set()
+    elif top == 4:
+        third = {5}
+    for change in _CHANGE.findall(found["changes"].lower()):
+        degree = int(re.sub(r"\D", "", change) or 0)
+        shift = ("#" in change or "+" in change or change == "aug") - ("-" in change or "b" in change or change == "dim")
+        if change.startswith("sus"):
+            third = {2} if degree == 2 else {5}
+        elif change.startswith(("no", "omit")):
+            third, fifth = (set(), fifth) if degree == 3 else (third, set())
+        elif change in ("m", "maj"):
+            extra = extra - {10} | {11}
+        elif change == "alt":
+            extra, fifth = extra | {10, 1}, {8}
+        elif degree in (0, 5):
+            fifth = {7 + shift}
+        elif degree != 7 or 11 not in extra:
+            extra = extra - {_DEGREES[degree]} | {_DEGREES[degree] + shift}
+    return {0} | third | fifth | extra
+
+
+def _harte(label: str) -> Tones | None:
+    import mir_eval  # slow to import, and seldom needed
+
+    try:
+        root, shape, _ = mir_eval.chord.encode(label.split("/")[0], reduce_extended_chords=True)
+    except mir_eval.chord.InvalidChordException:
+        return None
+    return int(root), tuple(sorted(int(root + interval) % 12 for interval in (shape > 0).nonzero()[0]))

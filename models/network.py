@@ -1,0 +1,49 @@
+"""The trainable twin of the engine's recurrent network, and the loop that trains it."""
+
+import math
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sideman.engine.compiled import Array
+from sideman.engine.network import Layers
+
+
+def matrix(layer: nn.Linear) -> Array:
+    """As the engine wants it: (inputs + 1, outputs)."""
+    return np.ascontiguousarray(torch.cat([layer.weight.T, layer.bias[None]]).detach().numpy())
+
+
+class Network(nn.Module):
+    def __init__(self, inputs: int, width: int, size: int, outputs: int, dropout: float) -> None:
+        super().__init__()
+        self.embed = nn.Linear(inputs, width)
+        self.lstm = nn.LSTM(width, size, batch_first=True)
+        self.read = nn.Linear(width + size, outputs)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """(sequences, steps, inputs) to what `read` reads."""
+        embedded = self.dropout(self.embed(inputs).relu())
+        return torch.cat([embedded, self.dropout(self.lstm(embedded)[0])], -1)
+
+    def layers(self) -> Layers:
+        weights, state_weights, bias, state_bias = (parameter.detach() for parameter in self.lstm.parameters())
+        recur = torch.cat([weights.T, state_weights.T, (bias + state_bias)[None]])
+        return Layers(matrix(self.embed), np.ascontiguousarray(recur.numpy()), matrix(self.read))
+
+
+def fit(module: nn.Module, loss: Callable[[], Tensor], steps: Iterable[int], total: int, rate: float) -> None:
+    """AdamW, warming up and then cooling along a cosine. `steps` counts to `total`, and may show progress."""
+    torch.set_flush_denormal(True)
+    optimizer = torch.optim.AdamW(module.parameters(), rate, weight_decay=0.05)
+    module.train()
+    for step in steps:
+        optimizer.param_groups[0]["lr"] = rate * min(step / 30 + 0.03, (1 + math.cos(math.pi * step / total)) / 2)
+        optimizer.zero_grad()
+        torch.autograd.backward(loss())
+        nn.utils.clip_grad_norm_(module.parameters(), 1.0)
+        optimizer.step()
+    module.eval()

@@ -1,0 +1,102 @@
+"""`sideman train`, `export` and `rebuild`."""
+
+import sys
+from argparse import Namespace
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+
+from sideman.engine.errors import SidemanError
+from sideman.models.corpus import published
+from sideman.models.corpus.folder import Songbook, read_songs, song_files
+from sideman.models.corpus.song import Song
+from sideman.models.harmony.examples import prepare
+from sideman.models.harmony.leaning import lean, nearest_style
+from sideman.models.harmony.recipe import PAPER, Recipe
+from sideman.models.store import styles
+from sideman.models.store.archive import Card
+from sideman.models.store.files import write_whole
+
+CHORALES = "music21:bach"
+
+
+def given_recipe(options: Namespace) -> Recipe | None:
+    """None if no option asks for one."""
+    given = {field.name: value for field in fields(Recipe) if (value := getattr(options, field.name)) is not None}
+    base = PAPER if options.paper else Recipe()
+    if not given and not options.paper:
+        return None
+    if not 0 < given.get("smoothing", 1) <= 1000:
+        raise SidemanError("--smoothing must be above 0, and at most 1000")
+    return replace(base, **{name: type(getattr(base, name))(value) for name, value in given.items()})
+
+
+def gather(places: list[Path]) -> list[Song]:
+    """Names each file that cannot be used."""
+    book = read_songs(song_files(place for place in places if str(place) != CHORALES))
+    if Path(CHORALES) in places:
+        book = Songbook(book.songs + published.chorales().songs, book.refusals)
+    for name, reason in book.refusals:
+        print(f"Skipped {name}: {reason}", file=sys.stderr)
+    if not book.songs:
+        raise SidemanError(f"there is no song with chords in {', '.join(map(str, places))}")
+    return book.songs
+
+
+def check_target(path: Path, suffixes: tuple[str, ...]) -> None:
+    """Before the work, not after it; and a slip of the hand must not replace a song."""
+    if path.is_dir():
+        raise SidemanError(f"{path} is a folder; name a file")
+    if path.exists() and path.suffix.lower() not in suffixes:
+        raise SidemanError(f"{path} exists and is no {' or '.join(suffixes)} file, so it is left alone")
+
+
+def train(options: Namespace) -> int:
+    check_target(options.out, (".model",))
+    recipe, start = given_recipe(options), options.start
+    if start and start.lower() == "nothing":
+        recipe, start = recipe or Recipe(), None
+    if recipe and start:
+        raise SidemanError("the options of a new graph cannot change the style that --from names; leave out one or other")
+    if start:
+        start = Path(start) if Path(start).is_file() or Path(start).suffix else styles.shipped_path(start)
+        styles.load(start)
+    if recipe:
+        from sideman.models.harmony import training  # needs pynini
+
+    songs = gather(options.songs)
+    own = {"name": f"{len(songs)} songs in {options.songs[0].resolve().name}", "credit": options.credit}
+    card: Card = {"about": "learned from your songs", "licence": options.licence}
+    card["sources"] = [own | {"licence": options.licence}]
+    if recipe:
+        style = training.train(prepare(songs, recipe), recipe)
+        card["settings"] = asdict(recipe)
+        print(f"Built a graph of {len(style.graph.final):,} states and {len(style.graph.cost):,} arcs")
+    else:
+        start = start or nearest_style(songs)
+        base = styles.load(start)
+        style = lean(base.style, prepare(songs, Recipe.of(base.card)))
+        card |= {"settings": base.card["settings"], "sources": base.card["sources"] + card["sources"]}
+        card["licence"] = f"{base.card['licence']} as {start.stem}; its new songs: {options.licence}"
+        print(f"Started from {start.stem} ({base.card['licence']})")
+    styles.save(options.out, style, card)
+    print(f"Learned from {len(songs)} song{'s' * (len(songs) != 1)}. Try it: sideman play --model {options.out}")
+    return 0
+
+
+def export(options: Namespace) -> int:
+    from sideman.models.harmony.export import as_transducer
+
+    check_target(options.out, (".fst",))
+    model = styles.load(Path(options.model) if options.model else styles.shipped_path(options.style))
+    fst = as_transducer(model.style, options.with_melody)
+    write_whole(options.out, fst.write_to_string())
+    print(f"Wrote {options.out}: {fst.num_states():,} states")
+    return 0
+
+
+def rebuild(options: Namespace) -> int:
+    from sideman.models import shipping
+
+    for line in shipping.rebuild(options.corpora, options.out or styles.SHIPPED, options.only):
+        print(line)
+    return 0

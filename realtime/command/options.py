@@ -1,0 +1,119 @@
+"""The command line's verbs and options."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+
+def _model_options(verb: argparse._ActionsContainer, required: bool = False) -> None:
+    model = verb.add_mutually_exclusive_group(required=required)
+    model.add_argument("--style", metavar="NAME", help="one that `sideman styles` lists (default: pop)")
+    model.add_argument("--model", metavar="FILE", help="a model file, in place of a style")
+
+
+def _recipe_options(verb: argparse.ArgumentParser) -> None:
+    group = verb.add_argument_group("a new graph (these need pynini; the first choice is the default)")
+    choice = partial(group.add_argument, type=str.lower)
+    books = "chords", "BT24", "BT36", "BT276", "K24", "K36", "K276"
+    spelling = {book.lower(): book for book in books}
+    group.add_argument("--paper", action="store_true", help="take the defaults from Forsyth and Bello's paper")
+    choice("--codebook", choices=books, type=lambda text: spelling.get(text.lower(), text), help="chords to choose from")
+    choice("--order", choices=(2, 1, 3, 4), type=int, help="of the n-gram")
+    choice("--resolution", choices=("beat", "half-beat", "onset"), help="how often the chord may change")
+    choice("--keys", choices=("local", "piece", "none"), help="normalise each passage's key, each piece's, or none")
+    choice("--voices", choices=("top", "each"), help="the melody of a part-song")
+    choice("--view", choices=("notes", "first"), help="what the melody table sees of a step")
+    group.add_argument("--rhythm", action=argparse.BooleanOptionalAction, help="learn harmonic rhythm apart")
+    group.add_argument("--smoothing", type=float, metavar="K", help="Witten and Bell's k (default: 4)")
+
+
+def _musical_options(verb: argparse.ArgumentParser, clock: str) -> None:
+    group = verb.add_argument_group("musical options")
+    _model_options(group)
+    group.add_argument("--pattern", metavar="NAME", help="one that `sideman styles` lists (default: block)")
+    group.add_argument("--key", help="such as C, Bb or F#m (default: found by listening)")
+    group.add_argument("--split", metavar="NOTE", help="the melody's lowest note, such as C4 (default: by listening)")
+    group = verb.add_argument_group("keeping time")
+    group.add_argument("--clock", help=f"follow, fixed, midi, link or file (default: {clock})")
+    group.add_argument("--tempo", metavar="BPM", help="the fixed clock's tempo (default: 120), or a hint to follow")
+    group.add_argument("--metre", "--meter", metavar="N/D", help="such as 3/4 or 6/8")
+    group.add_argument("--elasticity", metavar="0..1", help="from steady to following every breath (default: 0.5)")
+    group.add_argument("--tap", metavar="WHAT", help="count in on cc67 (the soft pedal; default), a key like A0, or pads")
+    switch = partial(group.add_argument, action="store_const", const=True)
+    switch("--keep-going", help="play on through any silence")
+    switch("--click", help="sound a click; alone, it means --clock fixed")
+
+
+def _file_options(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument("files", metavar="FILE", nargs="+", type=Path, help="MIDI files or takes")
+    verb.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder for .mid, .lab and .beats")
+    verb.add_argument("--track", help="the melody's track, by name or number (default: the likeliest)")
+
+
+def _api_option(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument("--api", help="the MIDI system: alsa, jack, core or winmm (default: the first that works)")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="sideman", description="Play a melody, and Sideman plays along.")
+    verbs = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(name: str, module: str, about: str) -> argparse.ArgumentParser:
+        verb = verbs.add_parser(name, help=about, description=about[0].upper() + about[1:] + ".")
+        verb.set_defaults(run=(module, name))
+        return verb
+
+    play = add("play", "live", "accompany a MIDI keyboard")
+    port = partial(play.add_argument, metavar="PORT", action="append", default=[])
+    port("--in", dest="inputs", help="listen here (default: every keyboard)")
+    port("--out", dest="outputs", help="play here (default: a synth, or the keyboard)")
+    play.add_argument("--thru", action=argparse.BooleanOptionalAction, help="send your own notes on too")
+    play.add_argument("--clock-out", action="store_const", const=True, help="send MIDI clock, for others to follow")
+    play.add_argument("--offset", metavar="MS", help="play this much early, to make up for a slow synth")
+    play.add_argument("--take", metavar="FILE", type=Path, help="where to log the take (default: your data folder)")
+    play.add_argument("--no-page", action="store_true", help="use the terminal alone, as Sideman does at present")
+    _api_option(play)
+    _musical_options(play, "follow, until a MIDI clock appears")
+
+    replay = add("replay", "files", "accompany files as if they were played live")
+    _file_options(replay)
+    replay.add_argument("--realtime", action="store_true", help="play through real ports, and report their latency")
+    _api_option(replay)
+    _musical_options(replay, "follow")
+
+    harmonize = add("harmonize", "files", "accompany files, knowing the whole melody")
+    _file_options(harmonize)
+    _musical_options(harmonize, "file")
+
+    _api_option(add("ports", "live", "list MIDI ports"))
+    listing = add("styles", "catalogue", "list styles, with their sources and licences, and patterns")
+    listing.add_argument("models", metavar="FILE", nargs="*", type=Path, help="show these models' cards instead")
+
+    songs = "folders or files of MusicXML, ABC or MIDI; or music21:bach for the chorales"
+    train = add("train", "learning", "learn from your songs")
+    train.add_argument("songs", metavar="FOLDER", nargs="+", type=Path, help=songs)
+    train.add_argument("--out", metavar="FILE", type=Path, required=True, help="the model to write, such as my.model")
+    train.add_argument("--from", dest="start", metavar="STYLE", help="a style, a model or 'nothing' (default: nearest)")
+    train.add_argument("--credit", default="no credit given", help="whom the model's card credits for the songs")
+    train.add_argument("--licence", "--license", default="not stated", help="the songs' licence, for the card")
+    _recipe_options(train)
+
+    evaluate = add("evaluate", "scoring", "score a model against songs' own chords")
+    evaluate.add_argument("songs", metavar="FOLDER", nargs="*", type=Path, help=songs)
+    _model_options(evaluate)
+    evaluate.add_argument("--folds", type=int, metavar="N", help="cross-validate new graphs instead, split by piece")
+    evaluate.add_argument("--tables", action="store_true", help="reproduce both of the paper's tables")
+    evaluate.add_argument("--json", metavar="FILE", type=Path, help="write the figures here too")
+    evaluate.add_argument("--plot", metavar="FILE", type=Path, help="and draw them, as .png, .svg or .pdf")
+    _recipe_options(evaluate)
+
+    export = add("export", "learning", "write a style's graph in OpenFst's format")
+    _model_options(export, required=True)
+    export.add_argument("--out", metavar="FILE", type=Path, required=True, help="such as pop.fst")
+    export.add_argument("--with-melody", action="store_true", help="compose it with the melody transducer")
+
+    rebuild = add("rebuild", "learning", "rebuild the shipped models from their public corpora")
+    rebuild.add_argument("corpora", metavar="FOLDER", type=Path, help="laid out as docs/training.md shows")
+    rebuild.add_argument("--out", metavar="DIR", type=Path, help="where to write them (default: in place)")
+    rebuild.add_argument("--only", metavar="STYLE", nargs="+", help="just these")
+    return top
