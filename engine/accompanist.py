@@ -93,9 +93,8 @@ class Accompanist:
             return
         if self._attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
             self._next_attack = max(self._beat_time + round(self._attacks[0][0] * conductor.next.timeline.period), now)
-        self.due = min(
-            self._band.due, self._timekeeper.ending, self._deadline, conductor.due, self._next_attack, self._clock_out.due
-        )  # fmt: skip
+        music = min(self._band.due, self._deadline, self._next_attack)
+        self.due = min(music, self._timekeeper.ending, conductor.due, self._clock_out.due)
 
     def _run(self, until: int) -> None:
         if self._unweighed:

@@ -10,6 +10,7 @@ import numba
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Record = Any  # one element of a structured array
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -50,7 +50,10 @@ def _affine(inputs: Array, weights: Array, outputs: Array) -> None:
             if a != 0 or b != 0 or c != 0 or d != 0:
                 for out in range(width):
                     outputs[row, out] += (
-                        a * weights[n, out] + b * weights[n + 1, out] + c * weights[n + 2, out] + d * weights[n + 3, out]
+                        a * weights[n, out]
+                        + b * weights[n + 1, out]
+                        + c * weights[n + 2, out]
+                        + d * weights[n + 3, out]
                     )
 
 

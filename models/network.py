@@ -1,7 +1,7 @@
 """The trainable twin of the engine's recurrent network, and the loop that trains it."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from sideman.engine.compiled import Array
 from sideman.engine.network import Layers
+from sideman.models.parallel import progress
 
 
 def matrix(layer: nn.Linear) -> Array:
@@ -35,13 +36,13 @@ class Network(nn.Module):
         return Layers(matrix(self.embed), np.ascontiguousarray(recur.numpy()), matrix(self.read))
 
 
-def fit(module: nn.Module, loss: Callable[[], Tensor], steps: Iterable[int], total: int, rate: float) -> None:
-    """AdamW, warming up and then cooling along a cosine. `steps` counts to `total`, and may show progress."""
+def fit(module: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, doing: str) -> None:
+    """AdamW, warming up and then cooling along a cosine."""
     torch.set_flush_denormal(True)
     optimizer = torch.optim.AdamW(module.parameters(), rate, weight_decay=0.05)
     module.train()
-    for step in steps:
-        optimizer.param_groups[0]["lr"] = rate * min(step / 30 + 0.03, (1 + math.cos(math.pi * step / total)) / 2)
+    for step in progress(range(steps), doing):
+        optimizer.param_groups[0]["lr"] = rate * min(step / 30 + 0.03, (1 + math.cos(math.pi * step / steps)) / 2)
         optimizer.zero_grad()
         torch.autograd.backward(loss())
         nn.utils.clip_grad_norm_(module.parameters(), 1.0)

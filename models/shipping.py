@@ -9,12 +9,12 @@ from typing import NamedTuple
 from sideman.engine.errors import SidemanError
 from sideman.models import sources
 from sideman.models.corpus import published
-from sideman.models.corpus.folder import Songbook
+from sideman.models.corpus.folder import Songbook, read_songs, song_files
 from sideman.models.harmony.examples import prepare
 from sideman.models.harmony.recipe import Recipe
 from sideman.models.harmony.training import train
 from sideman.models.sources import Source
-from sideman.models.store import styles
+from sideman.models.store import rhythms, styles
 from sideman.models.store.archive import Card
 
 
@@ -35,14 +35,29 @@ PLANS = {
 
 def rebuild(corpora: Path, folder: Path, only: Collection[str] | None = None) -> Iterator[str]:
     """Yields a line about each model as it is written."""
-    if unknown := set(only or ()) - set(PLANS):
-        raise SidemanError(f"there is no style called {min(unknown)!r}; choose from {', '.join(PLANS)}")
+    if unknown := set(only or ()) - {*PLANS, "pulse"}:
+        raise SidemanError(f"there is no model called {min(unknown)!r}; choose from {', '.join(PLANS)}, pulse")
     for name, plan in PLANS.items():
         if not only or name in only:
             songs, refusals = plan.read(corpora)
             recipe = Recipe()
             card: Card = {"about": plan.about, "licence": plan.licence, "settings": asdict(recipe)}
             card["sources"] = [source._asdict() for source in plan.sources]
-            styles.save(folder / f"{name}.model", train(prepare(songs, recipe), recipe), card)
+            styles.save(folder / "styles" / f"{name}.model", train(prepare(songs, recipe), recipe), card)
             left_out = Counter(refusal.reason for refusal in refusals).most_common()
             yield f"{name}: {len(songs)} songs" + "".join(f"\n  {count} left out: {why}" for why, count in left_out)
+    if only and "pulse" in only:
+        yield _rebuild_pulse(corpora, folder)
+
+
+def _rebuild_pulse(corpora: Path, folder: Path) -> str:
+    """It must not learn from the folk tunes, whose licence would then bind every style."""
+    from sideman.models.rhythm.training import learn_rhythms  # needs torch
+
+    solos = [read_songs(song_files([corpora / name]), needs_chords=False).songs for name in ("guitar", "weimar")]
+    solos = [[song for song in songs if song.metres[0].beats <= 4] for songs in solos]
+    learned = learn_rhythms(published.pop909(corpora).songs, published.openewld(corpora).songs, solos)
+    credits = *sources.POP, sources.OPENEWLD, sources.GUITARSET, sources.WEIMAR
+    card = {"about": "the beat tracker", "licence": "CC BY 4.0", "sources": [source._asdict() for source in credits]}
+    rhythms.save(folder / rhythms.SHIPPED.name, learned, card)
+    return f"pulse: {sum(map(len, solos))} solos, and the pop and jazz songs"

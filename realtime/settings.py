@@ -116,7 +116,9 @@ class Settings:
 
     def warm_up(self) -> None:
         """Loads or compiles every kernel, so that none keeps a note waiting."""
-        accompanist = replace(self, clock="follow" if self._follows else "fixed", tap=SOFT_PEDAL, split=None).accompanist()
+        accompanist = replace(
+            self, clock="follow" if self._follows else "fixed", tap=SOFT_PEDAL, split=None
+        ).accompanist()
         for beat, pitch in enumerate((60, 64, 67, 72, 67, 64)):
             for data in ((CONTROL, SOFT_PEDAL.number, 127), (CONTROL, SOFT_PEDAL.number, 0), (NOTE_ON, pitch, 80)):
                 accompanist.hear(Midi(beat * SECOND // 2, data))

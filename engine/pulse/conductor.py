@@ -18,6 +18,7 @@ from sideman.engine.theory.metre import Metre
 EARLY = 1 / 8  # of a beat: half way back to the last sixteenth
 LEAST_EARLY, MOST_EARLY = 50 * MILLISECOND, 100 * MILLISECOND
 LATE = 0.25  # of a step: a line that a new timeline puts further in the past than this is skipped
+LONGEST_WAIT = 0.45  # of a step
 CLOSEST = 0.6  # of a step: nor is one kept any sooner after the last, which would sound like a stutter
 
 
@@ -98,5 +99,5 @@ class Conductor:
         beat = math.ceil(timeline.beat_at(earliest) * per_beat) / per_beat
         time = timeline.time_of(beat)
         early = int(min(max(timeline.period * EARLY, LEAST_EARLY), MOST_EARLY, span * 0.45))
-        self.next = Line(time, beat, span, early, min(self._hesitation(time), int(span * 0.35)), timeline)
+        self.next = Line(time, beat, span, early, min(self._hesitation(time), int(span * LONGEST_WAIT)), timeline)
         self.due = max(time - max(early, self._offset), now)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, Record, kernel
 from sideman.engine.pulse.guesses import BEATS, FIRST_TICK, IMPROVISED, LONGEST_GAP, MANNERS, TICKS
 
 RIVALS = 4  # pulses that are compared
@@ -29,7 +29,7 @@ READING = np.dtype(
 
 
 @kernel
-def _beat_of(guess: Array) -> float:
+def _beat_of(guess: Record) -> float:
     return float(guess["tick"] / TICKS - guess["time"] / guess["period"])
 
 
@@ -71,7 +71,7 @@ def agree(guesses: Array, count: int, gaps: Array, readings: Array, interval: fl
 
 
 @kernel
-def _average(guesses: Array, count: int, group: int, reading: Array) -> None:
+def _average(guesses: Array, count: int, group: int, reading: Record) -> None:
     phase, votes = _beat_of(guesses[group]) % 1, reading["votes"]
     support = lead = period = 0.0
     votes[:] = 0.0
@@ -94,7 +94,7 @@ def _average(guesses: Array, count: int, group: int, reading: Array) -> None:
 
 
 @kernel
-def _foresee(guesses: Array, count: int, group: int, gaps: Array, reading: Array) -> None:
+def _foresee(guesses: Array, count: int, group: int, gaps: Array, reading: Record) -> None:
     expected, variance = reading["expected"], reading["variance"]
     reading["first_ahead"] = math.floor(reading["beat"] + 1.15)
     expected[:] = variance[:] = support = 0.0

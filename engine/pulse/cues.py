@@ -7,7 +7,8 @@ import numpy as np
 from sideman.engine.compiled import Array, kernel
 
 # Where each group of cues starts.
-INTERVAL, RATIO, LEAP, FAMILIAR, LAGS, ECHOES, PLAIN, CUES = 0, 32, 53, 68, 80, 128, 176, 184
+INTERVAL, RATIO, LEAP, FAMILIAR, LAGS, ECHOES, PLAIN, CUES = 0, 32, 53, 68, 80, 128, 176, 185
+COUNTED = CUES - 1  # whether there was a count-in, which is for the caller to set
 REMEMBERED = 48  # notes
 FADE = 10.0  # seconds over which lags and pitches are forgotten
 

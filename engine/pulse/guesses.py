@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, Record, kernel
 from sideman.engine.theory.metre import Metre
 
 METRES = Metre(2, 4), Metre(3, 4), Metre(4, 4), Metre(6, 8)
@@ -30,23 +30,32 @@ SHORTEST_PERIOD, LONGEST_PERIOD, PACES = 0.17, 1.9, 56  # a pace is a bin of the
 PACE_WIDTH = math.log(LONGEST_PERIOD / SHORTEST_PERIOD) / PACES
 BAR_PACES = np.log(BEATS / 2) / PACE_WIDTH
 
-# Standard deviations: of a note, in seconds; of phase and of tempo, as they wander over one beat.
-MANNERS = np.array([[0.012, 0.008, 0.006], [0.026, 0.014, 0.011], [0.022, 0.055, 0.04], [0.03, 0.008, 0.003]])
-TIGHT, LOOSE, FREE, IMPROVISED = range(len(MANNERS))
+# A manner of playing. Three standard deviations: of a note, in seconds, and of phase and tempo as they wander over a
+# beat. Then how far the log period may go from a counted one for free.
+MANNERS = np.array(
+    [
+        [0.012, 0.008, 0.006, 0.08],
+        [0.026, 0.014, 0.011, 0.08],
+        [0.022, 0.050, 0.035, 0.16],
+        [0.026, 0.007, 0.002, 0.03],
+        [0.025, 0.130, 0.050, 0.25],
+    ]
+)
+TIGHT, LOOSE, FREE, IMPROVISED, RUBATO = range(len(MANNERS))
 
 # Where each table starts in the evidence. Each is indexed by what it is named for; gap 0 is a note on no tick.
 TICK, TICK_BEFORE, PACE, BAR_PACE, GAP, MANNER, VARIATION, EVIDENCE = (
     np.cumsum([0, ALL_TICKS, ALL_TICKS, PACES, PACES + 17, 2 * TICKS + 2, len(MANNERS), 8]).tolist()
 )  # fmt: skip
 OTHER_MANNER, OTHER_BAR, OTHER_PHASE, OTHER_TEMPO = range(4)
-VARIATIONS = np.array([[1e-2, 5e-4, 5e-4, 5e-4], [1e-2, 3e-5, 3e-5, 0]])  # their weights; the second row if counted in
+VARIATIONS = np.array([[1e-2, 5e-4, 5e-4, 5e-4], [1e-3, 1e-5, 1e-5, 0]])  # their weights; the second row if counted in
 ANOTHER_TUNE = np.array([0.3, 0.003])  # the chance that one starts after a long rest; likewise
 LONG_REST = 3.5
 
 POPULATION, LITTER = 200, 4096
 LIGHTEST = 1e-6  # against the heaviest
 STRAY = 0.01  # the chance that a note is on no tick
-LEEWAY, TETHER = 0.16, 25.0  # how far the log period may be from a given one for free, and what more costs a second
+LEEWAY, TETHER = 0.16, 0.6  # how far the log period may be from a hinted one for free, and what more costs a second
 
 GUESS = np.dtype(
     [(name, "f4") for name in ("weight", "time", "period", "time_var", "covar", "period_var")]
@@ -112,7 +121,7 @@ def hear(population: Population, interval: float, evidence: Array) -> None:
 
 
 @kernel
-def _new(population: Population, guess: Array, weight: float, time: float, period: float, doubt: float) -> Array:
+def _new(population: Population, guess: Record, weight: float, time: float, period: float, doubt: float) -> Record:
     guess["weight"], guess["time"], guess["period"] = weight, time, period
     guess["time_var"], guess["covar"], guess["period_var"] = 0.02**2, 0.0, (doubt * period) ** 2
     guess["gap"], guess["node"] = KINDS - 1, _node(population.state)
@@ -175,7 +184,9 @@ def _split(population: Population, interval: float) -> int:
         weight *= odds[shared[0]] * odds[shared[1]] * odds[shared[2]] * odds[shared[3]]
         given = state[0]["given_period"][guess["counted"]]
         if given:
-            weight *= math.exp(-TETHER * min(interval, 1.0) * max(abs(math.log(period / given)) - LEEWAY, 0.0) ** 2)
+            leeway = MANNERS[manner, 3] if guess["counted"] else LEEWAY
+            excess = max(abs(math.log(period / given)) / leeway - 1, 0.0)
+            weight *= math.exp(-TETHER * min(interval, 1.0) * min(excess**2, 9.0))
         table = int(manner == IMPROVISED)
         jitter, slip, drift = MANNERS[manner, 0], MANNERS[manner, 1], MANNERS[manner, 2]
         elapsed = interval - guess["time"]
@@ -258,13 +269,18 @@ def _select(population: Population, born: int) -> None:
 
 
 @kernel
-def _vary(population: Population, kind: int) -> Array:
+def _vary(population: Population, kind: int) -> Record:
     """Adds a light copy of the heaviest guess."""
     state, parent = population.state[0], population.guesses[0]
     population.guesses[state["guesses"]] = parent
     guess, used = population.guesses[state["guesses"]], VARIATION + 4 * parent["counted"] + kind
-    guess["weight"], guess["node"] = VARIATIONS[parent["counted"], kind] * population.odds[used], _node(population.state)
-    _record(population.tape, population.state, parent["node"], guess["node"], guess["weight"], (used, -1, -1, -1, -1, -1))
+    guess["weight"], guess["node"] = (
+        VARIATIONS[parent["counted"], kind] * population.odds[used],
+        _node(population.state),
+    )
+    _record(
+        population.tape, population.state, parent["node"], guess["node"], guess["weight"], (used, -1, -1, -1, -1, -1)
+    )
     state["guesses"] += 1
     return guess
 

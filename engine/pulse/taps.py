@@ -77,7 +77,7 @@ class Tapper:
         return data[0] & 0x0F == DRUMS if kind == "pads" else kind == "note" and data[1] == number
 
     def hear(self, message: Midi, began: int = NEVER, kept: Timeline | None = None) -> Count | None:
-        """Takes a message that it `takes`, given when the tune began and its beat. A pedal's tap is known on release."""
+        """Takes a message that it `takes`, given when the tune began and its beat. A pedal taps on release."""
         if self._trigger.kind != "cc":
             return self._tap(message.time, began, kept) if message.is_note_on else None
         if message.data[2] >= 64:

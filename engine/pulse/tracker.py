@@ -9,7 +9,7 @@ from sideman.engine.compiled import Array
 from sideman.engine.listener import Onset
 from sideman.engine.network import Layers, Recurrent
 from sideman.engine.pulse import consensus, cues, guesses
-from sideman.engine.pulse.guesses import FREE, METRES, Population
+from sideman.engine.pulse.guesses import FREE, METRES, RUBATO, Population
 from sideman.engine.pulse.taps import Count
 from sideman.engine.pulse.timeline import NEVER, SECOND, Timeline
 from sideman.engine.theory.metre import Metre
@@ -17,7 +17,8 @@ from sideman.engine.theory.metre import Metre
 SURE, SURE_FOR = 0.75, 5  # the confidence at which a band may come in, once it has lasted so many notes
 LOYALTY, SURE_LOYALTY = 1.5, 6.0
 FORGETTING = 8 * SECOND, 20 * SECOND  # a rest after which nothing of the last tune is kept; and if it was counted in
-WAITING, WAITING_FROM, LONGEST_WAIT = 1.5, 0.035, 0.35  # in standard deviations, seconds and beats
+TOGETHERNESS = 0.07  # seconds within which two beats are heard as one
+WAITING, WAITING_FROM = 3.0, 0.02  # against the best wait at full elasticity; and the seconds that are not waited
 
 
 class Rhythms(NamedTuple):
@@ -47,7 +48,7 @@ class Tracker:
         self._population = Population.of(rhythms.gaps)
         self._state = self._population.state[0]
         self._state["given_period"][0] = 60 / tempo if tempo else 0
-        self._state["taste"][FREE] = (2 * elasticity) ** (2 if elasticity < 0.5 else 0.4)
+        self._state["taste"][[FREE, RUBATO]] = (2 * elasticity) ** (2 if elasticity < 0.5 else 0.4)
         if metre:
             self._state["prior"] = np.arange(len(METRES)) == nearest_metre(metre)
         self._readings = np.zeros(1, consensus.READING)
@@ -63,6 +64,7 @@ class Tracker:
         if now - self._last > FORGETTING[bool(self._count)]:
             self._forget(now)
         cues.describe(self._past, now / SECOND, onset.pitch, onset.velocity, onset.held_before / SECOND, self._cues)
+        self._cues[cues.COUNTED] = bool(self._count)
         self._network.step()
         interval, self._last = (now - self._last) / SECOND, now
         guesses.hear(self._population, interval, self._evidence)
@@ -92,14 +94,17 @@ class Tracker:
         return self._timeline
 
     def hesitation(self, time: int) -> int:
-        """Waits for a note that is likely on a beat whose time is in doubt, as when the player holds back."""
+        """Waits for a note that is likely on a beat whose time is in doubt, as when the player holds back.
+
+        The best wait is the one most likely to land within TOGETHERNESS of a normally distributed beat.
+        """
         reading = self._reading
         beats = reading["beat"] + (time - self._last) / SECOND / reading["period"]
         ahead = round(beats) - int(reading["first_ahead"])
         if not 0 <= ahead < consensus.AHEAD or abs(beats - round(beats)) > 0.1:
             return 0
-        doubt = math.sqrt(reading["variance"][ahead]) * WAITING * reading["expected"][ahead]
-        return int(min(max(doubt - WAITING_FROM, 0) * 2 * self._elasticity, LONGEST_WAIT * reading["period"]) * SECOND)
+        best = -reading["variance"][ahead] * math.log(1.001 - reading["expected"][ahead]) / (2 * TOGETHERNESS)
+        return int(max(best * WAITING * self._elasticity - WAITING_FROM, 0) * SECOND)
 
     def pause(self) -> None:
         self._steady_notes = SURE_FOR - 2 if self._count else 0

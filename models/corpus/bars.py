@@ -105,7 +105,8 @@ def assemble(name: str, parts: Sequence[Sequence[Bar]]) -> Song:
     """The first part has the melody on top, and gives the order of the bars."""
     order = list(playing_order(parts[0]))
     starts, places, metres = _lay_out([parts[0][index] for index in order])
-    lines, marked = [], {}
+    lines = []
+    marked: dict[float, Tones | None] = {}
     for part in parts:
         notes: list[list[float]] = []
         ties: dict[int, list[float]] = {}

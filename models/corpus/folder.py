@@ -59,7 +59,9 @@ def read_songs(paths: Iterable[Path], needs_chords: bool = True) -> Songbook:
             if isinstance(result, str):
                 book.refusals.append(Refusal(name, result))
             elif needs_chords and not _has_chords(result):
-                book.refusals.append(Refusal(name, "it has no chord symbols, accompaniment or .lab file for its melody"))
+                book.refusals.append(
+                    Refusal(name, "it has no chord symbols, accompaniment or .lab file for its melody")
+                )
             else:
                 book.songs.append(replace(result, name=name))
     return book

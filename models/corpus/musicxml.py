@@ -1,11 +1,14 @@
 """Reads MusicXML, through music21."""
 
 import warnings
+import zipfile
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 from music21 import bar as barlines
-from music21 import converter, harmony, repeat, spanner, stream
+from music21 import harmony, repeat, spanner, stream
+from music21.musicxml.xmlToM21 import MusicXMLImporter
 
 from sideman.engine.errors import SidemanError
 from sideman.engine.theory.metre import Metre
@@ -13,6 +16,7 @@ from sideman.models.corpus.bars import Bar, assemble
 from sideman.models.corpus.song import Song
 from sideman.models.corpus.symbols import Tones, parse_symbol
 
+LARGEST = 32 * 2**20  # bytes, unpacked
 _MARKS = {
     "segno": (repeat.Segno,),
     "coda": (repeat.Coda,),
@@ -36,18 +40,25 @@ def read_musicxml(path: Path) -> Song:
     return assemble(path.stem, parts)
 
 
-def _parse(path: Path) -> stream.Stream:  # type: ignore[type-arg]
-    reader = converter.Converter()
-    reader.parseFileNoPickle(path, format="musicxml")
-    assert reader.stream is not None
-    return reader.stream
+def _parse(path: Path) -> stream.Score:
+    content = path.read_bytes()
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            scores = (name for name in archive.namelist() if name.endswith("xml") and not name.startswith("META-INF"))
+            content = archive.open(next(scores)).read(LARGEST)
+    root = ElementTree.fromstring(content.lstrip(b" \t\r\n"))
+    if root.tag != "score-partwise":
+        raise ValueError(f"it holds a <{root.tag}>, not a <score-partwise>")
+    MusicXMLImporter().xmlRootToScore(root, score := stream.Score())  # type: ignore[no-untyped-call]
+    return score
 
 
 def _bars(part: stream.Part) -> list[Bar]:
     if part.atSoundingPitch is False:
         part.toSoundingPitch(inPlace=True)
     measures = list(part.getElementsByClass(stream.Measure))
-    bars, metre = [], Metre()
+    bars: list[Bar] = []
+    metre = Metre()
     for measure in measures:
         if signature := measure.timeSignature:
             metre = Metre(signature.numerator, signature.denominator)
@@ -79,7 +90,9 @@ def _bars(part: stream.Part) -> list[Bar]:
 def _tones(symbol: harmony.ChordSymbol) -> Tones | None:
     if isinstance(symbol, harmony.NoChord) or symbol.root() is None:
         return None
-    changes = tuple((change.modType, change.degree, change.interval.semitones) for change in symbol.chordStepModifications)
+    changes = tuple(
+        (change.modType, change.degree, change.interval.semitones) for change in symbol.chordStepModifications
+    )
     shape = _shape(symbol.chordKind, symbol.chordKindStr, changes)
     root = symbol.root().pitchClass
     return (root, tuple(sorted((root + interval) % 12 for interval in shape))) if shape else None
@@ -94,7 +107,7 @@ def _shape(kind: str, text: str, changes: tuple[tuple[str, int, int], ...]) -> t
     symbol = harmony.ChordSymbol(root="C", kind=kind)
     for change in changes:
         try:
-            symbol.addChordStepModification(harmony.ChordStepModification(*change))
+            symbol.addChordStepModification(harmony.ChordStepModification(*change))  # type: ignore[no-untyped-call]
         except harmony.ChordStepModificationException:
             break
     return tuple({pitch.pitchClass for pitch in symbol.pitches})

@@ -8,7 +8,17 @@ from sideman.engine.compiled import Array
 from sideman.engine.theory.chords import QUALITIES, Chord
 from sideman.models.corpus.song import Song, WrittenChord, chroma
 
-PLAIN = {"maj": 0.0, "min": 0.0, "7": 0.2, "dim": 0.25, "min7": 0.4, "maj7": 0.55, "hdim7": 0.5, "dim7": 0.5, "sus4": 0.7}
+PLAIN = {
+    "maj": 0.0,
+    "min": 0.0,
+    "7": 0.2,
+    "dim": 0.25,
+    "min7": 0.4,
+    "maj7": 0.55,
+    "hdim7": 0.5,
+    "dim7": 0.5,
+    "sus4": 0.7,
+}
 CHANGING = 0.7, 1.0  # what a change costs, in notes, on a downbeat and elsewhere
 
 
@@ -37,7 +47,7 @@ def name_chords(song: Song) -> tuple[WrittenChord, ...]:
     scores += 0.35 * ((lowest[:, None] % 12 == [chord.root for chord in chords]) & (lowest[:, None] < 128))
     path = steady_path(scores, np.where(song.places == 1, *CHANGING) * heard.sum(1).mean() / 3)
     first, last = int(others["start"].min()), int(np.ceil(others["end"].max()))
-    edges = [first, *(beat for beat in np.flatnonzero(np.diff(path)) + 1 if first < beat < last), last]
+    edges = [first, *(beat for beat in (np.flatnonzero(np.diff(path)) + 1).tolist() if first < beat < last), last]
     return tuple(
         WrittenChord(start, end, chords[path[start]].root, chords[path[start]].tones) for start, end in pairwise(edges)
     )

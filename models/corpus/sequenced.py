@@ -30,7 +30,7 @@ def read_sequenced(path: Path) -> Song:
     def in_beats(notes: Array) -> Array:
         notes = notes.copy()
         for edge in ("start", "end"):
-            notes[edge] = np.interp(file.tempo_map.time_of(notes[edge]) / SECOND, times, np.arange(len(times)))
+            notes[edge] = np.interp(file.tempo_map.time_of(notes[edge]) / SECOND, times, np.arange(len(times))).round(6)
         kept: Array = notes[notes["end"] > notes["start"]]
         return kept
 
@@ -98,7 +98,7 @@ def _listed_beats(path: Path, tempo_map: TempoMap) -> tuple[Array, Array, tuple[
 def _labels(path: Path, times: Array) -> Iterator[WrittenChord]:
     for where, span, label in _rows(path, 2):
         if chord := parse_symbol(label):
-            start, end = np.interp(span, times, np.arange(len(times))).tolist()
+            start, end = np.interp(span, times, np.arange(len(times))).round(6).tolist()
             yield WrittenChord(start, end, *chord)
         elif not is_silence(label):
             raise SidemanError(f"{where}: {label[:40]!r} is not a chord")

@@ -29,11 +29,11 @@ def is_silence(text: str) -> bool:
 @cache
 def parse_symbol(text: str) -> Tones | None:
     """Such as Bbmaj7, F#m7b5/A, C6/9, GΔ or Eb:min7/b3. A slash's bass is left out. None if it is no chord."""
-    plain = re.sub(r"[\s(),]", "", text.translate(_SIGNS))
+    plain = re.sub(r"[\s),]", "", text.translate(_SIGNS)).lstrip("(")
     plain = re.sub(r"/(?:[A-Ga-g][#b+-]?)$" if ":" not in plain else r"/.*", "", plain).replace("/", "")
     if re.fullmatch(r"[A-G][#b]?:(?:[a-z]*\d*)?\(.*\)(?:/.*)?", text.strip()):  # Harte's list of degrees
         return _harte(text.strip())
-    found = _SYMBOL.fullmatch(plain)
+    found = _SYMBOL.fullmatch(plain[:2].replace("(", ":") + plain[2:].replace("(", ""))  # C(#5) is not C#5
     if not found:
         return None
     root = pitch_class(found["root"])
@@ -53,7 +53,9 @@ def _intervals(found: re.Match[str]) -> set[int]:
         third = {5}
     for change in _CHANGE.findall(found["changes"].lower()):
         degree = int(re.sub(r"\D", "", change) or 0)
-        shift = ("#" in change or "+" in change or change == "aug") - ("-" in change or "b" in change or change == "dim")
+        shift = ("#" in change or "+" in change or change == "aug") - (
+            "-" in change or "b" in change or change == "dim"
+        )
         if change.startswith("sus"):
             third = {2} if degree == 2 else {5}
         elif change.startswith(("no", "omit")):

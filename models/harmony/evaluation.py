@@ -60,14 +60,17 @@ class Judge:
         """Every figure: live, offline and, where that says something, for the written chords themselves."""
         prices, right = self._scorer.price_all(example.steps), self._right_labels(example)
         glimpsed = self._scorer.price_all([step.glimpse() for step in example.steps])
-        graph, known, scores = self._style.graph, example.harmony.any(1), {}
+        graph, known, scores = self._style.graph, example.harmony.sum(1) > 0, {}
         for mode, chosen, bits in (
             ("live", self.live(example), live_bits(graph, glimpsed, prices, right)),
             ("offline", self.offline(example), offline_bits(graph, prices, right)),
         ):
             chords = [self._style.chords[entry] for entry in chosen]
             scores[mode] = self.closeness(example, chosen) | _manner(example, chords, known)
-            scores[mode] |= {"agreement": self.agreement(example, chosen), "cross_entropy": np.array([bits, known.sum()])}
+            scores[mode] |= {
+                "agreement": self.agreement(example, chosen),
+                "cross_entropy": np.array([bits, known.sum()]),
+            }
         return scores | {"written": _manner(example, _written(example), known)}
 
     def _right_labels(self, example: Example) -> Array:
@@ -96,7 +99,7 @@ def _mean(values: Array, weights: Array) -> Array:
 def _manner(example: Example, chords: Sequence[Chord], known: Array) -> Totals:
     heard = example.melody * (example.lengths * known)[:, None]
     inside = sum(row[list(chord.tones)].sum() for row, chord in zip(heard, chords, strict=True))
-    changes = sum(chords[step] != chords[step - 1] for step in np.flatnonzero(known[1:] & known[:-1]) + 1)
+    changes = sum(chords[step] != chords[step - 1] for step in (np.flatnonzero(known[1:] & known[:-1]) + 1).tolist())
     beats = example.lengths @ known
     return {"note_in_chord": np.array([inside, heard.sum()]), "changes_per_beat": np.array([changes, beats])}
 

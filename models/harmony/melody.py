@@ -7,6 +7,7 @@ from sideman.engine.harmony.scorer import FEATURES, HELD, LATER, REST, STRENGTH,
 from sideman.engine.harmony.style import View
 
 LEANING = 30.0  # observations' worth of the general rule that each chord's own counts are mixed with
+PASSING = 0.04  # the share of notes that belong to the key and take no notice of the chord
 # Notes are not independent, as the table takes them to be, so each counts for less than a whole observation.
 STRUCK_WEIGHT, HELD_WEIGHT, LATER_WEIGHT = 1.0, 0.5, 1.2
 
@@ -42,4 +43,5 @@ def _pitch_chances(counts: Array, entry: Array) -> Array:
     np.add.at(by_quality, quality, np.take_along_axis(either_move, from_root, 1))
     general = np.take_along_axis(by_quality[quality], from_root.argsort(1), 1) * (either_move.sum(0) + 1) ** 0.25
     own = _shares(either_move + LEANING * _shares(general))
-    return _shares(counts + LEANING * own[:, None])
+    in_key = _shares(either_move.sum(0) + 1)
+    return (1 - PASSING) * _shares(counts + LEANING * own[:, None]) + PASSING * in_key

@@ -25,7 +25,7 @@ class Ngram:
         for gram, count in grams.items():
             followers[gram[:-1]][gram[-1]] = count
         seen = followers.pop((), {})
-        counts = {symbol: seen.get(symbol, 0.5) for symbol in (*range(symbols), END)}  # unseen ones stay possible
+        counts = {symbol: seen.get(symbol, 0.02) for symbol in (*range(symbols), END)}  # unseen ones stay possible
         total = sum(counts.values())
         self.chances: dict[Context, dict[int, float]] = {(): {symbol: n / total for symbol, n in counts.items()}}
         self.backoff: dict[Context, float] = {}

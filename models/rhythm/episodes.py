@@ -34,11 +34,12 @@ def episode(repertoires: Sequence[Repertoire], random: np.random.Generator) -> A
     heard = np.zeros(0, HEARD)
     while len(heard) < NOTES:
         songs, _, improvised = repertoires[random.choice(len(shares), p=shares / shares.sum())]
-        song = _excerpt(songs[random.integers(len(songs))], random)
+        song = _excerpt(songs[int(random.integers(len(songs)))], random)
         player = Performer.anyone(random)
         if improvised:
             touch = player.unevenness * (random.random() < 0.4)
-            player = Performer(player.pace, 0.004, player.drift / 4, legato=1, unevenness=touch, slips=0.03)
+            timing = player.pace, player.jitter / 3, 2 * player.sway, player.drift / 8
+            player = Performer(*timing, legato=random.uniform(0.8, 1.1), unevenness=touch, slips=2 * player.slips)
         tune = _with_truth(song, player.play(song, random))
         tune["time"] += (heard["time"][-1] if len(heard) else 0) + random.uniform(4, 9) - tune["time"][0]
         heard = np.concatenate([heard, tune])

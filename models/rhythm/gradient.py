@@ -9,7 +9,7 @@ import math
 import numba
 import numpy as np
 
-from sideman.engine.compiled import Array
+from sideman.engine.compiled import Array, Record
 from sideman.engine.pulse import guesses
 from sideman.engine.pulse.guesses import BEATS, TICKS, Population
 
@@ -19,7 +19,7 @@ TAPE = 400_000
 
 
 @numba.njit(error_model="numpy")  # type: ignore[untyped-decorator]
-def _merits(guess: Array, note: Array) -> tuple[float, float]:
+def _merits(guess: Record, note: Record) -> tuple[float, float]:
     """How right its beat is, and its bar line. Half or double time, in phase, is a little right."""
     beat = guess["tick"] / TICKS - guess["time"] / guess["period"]
     octaves = math.log2(guess["period"] / note["period"])

@@ -16,9 +16,11 @@ class Rendition(NamedTuple):
 class Performer(NamedTuple):
     pace: float = 1.0  # against the written tempo
     jitter: float = 0.0  # seconds by which a note misses its time
+    sway: float = 0.0  # and by which whole phrases rush or drag against the beat
     drift: float = 0.0  # of the log tempo, each beat
     rubato: float = 0.0  # depth of the slowing towards the ends of phrases
     hesitation: float = 0.0  # how unevenly single beats last
+    linger: float = 0.0  # how much longer the beat before a new phrase or a leap may last
     hurry: float = 0.0  # how much long notes and rests are cut short
     swing: float = 0.5  # where in the beat the second eighth falls
     legato: float = 0.95  # a note's length against the written one
@@ -31,13 +33,15 @@ class Performer(NamedTuple):
         def sometimes(chance: float, least: float, most: float) -> float:
             return random.uniform(least, most) * (random.random() < chance)
 
-        free = sometimes(0.22, 0.3, 1)
+        free = sometimes(0.3, 0.25, 1.4)
         return cls(
-            pace=np.exp(random.normal(-0.2 * free, 0.1)),
+            pace=np.exp(random.normal(-0.15 * free, 0.12)),
             jitter=random.uniform(0.004, 0.032),
-            drift=sometimes(0.8, 0.002, 0.015) + 0.02 * free,
+            sway=sometimes(0.3, 0, 0.015),
+            drift=sometimes(0.8, 0.002, 0.015) + 0.015 * free,
             rubato=sometimes(0.5, 0, 0.08) + 0.25 * free,
-            hesitation=sometimes(0.5, 0, 0.02) + 0.07 * free,
+            hesitation=sometimes(0.5, 0, 0.02) + 0.08 * free,
+            linger=sometimes(0.7, 0, 0.5) * free,
             hurry=sometimes(0.3, 0, 0.08),
             swing=0.5 + sometimes(0.2, 0.04, 0.19),
             legato=random.uniform(0.55, 1.1),
@@ -60,7 +64,8 @@ class Performer(NamedTuple):
             swung = part if straight else np.interp(part, [0, 0.5, 1], [0, self.swing, 1])
             notes[edge] = np.interp(whole + swung, np.arange(len(beats)), beats)
         lengths = (notes["end"] - notes["start"]) * self.legato * np.exp(random.normal(0, 0.12, len(notes)))
-        notes["start"] += random.normal(0, self.jitter, len(notes))
+        sway = np.interp(notes["start"], beats[::3], random.normal(0, self.sway, len(beats[::3])))
+        notes["start"] += sway + random.normal(0, self.jitter, len(notes))
         notes["end"] = notes["start"] + np.maximum(lengths, 0.03)
         graces = notes[random.random(len(notes)) < self.slips]
         graces["end"], graces["pitch"] = graces["start"], graces["pitch"] + random.choice([-1, 1, 2], len(graces))
@@ -75,5 +80,9 @@ class Performer(NamedTuple):
         through = (np.arange(count) - np.argmax(song.places == 1) - np.floor(song.melody["start"][0])) % phrase / phrase
         idle = np.bincount(song.melody["start"].astype(int), minlength=count)[:count] == 0
         stretch = wander + self.rubato * ((2 * through - 0.7) ** 2 - 0.4) - self.hurry * idle
+        starts, moves = song.melody["start"], np.abs(np.diff(song.melody["pitch"]))
+        breaths = np.ceil(starts[1:][(np.diff(starts) > 1.9) | (moves > 7)]).astype(int) - 1
+        breaths = np.isin(np.arange(count), breaths) | (np.roll(through, -1) == 0)
+        stretch += self.linger * breaths * random.random(count)
         lengths = np.diff(song.times) / self.pace * np.exp(stretch + random.normal(0, self.hesitation, count))
         return np.cumsum(np.insert(lengths, 0, 1.0))

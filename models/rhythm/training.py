@@ -5,19 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from tqdm import trange
 
 from sideman.engine.compiled import Array
 from sideman.engine.pulse import cues, guesses
 from sideman.engine.pulse.guesses import ALL_TICKS, BEATS, FIRST_TICK, PACES, TICKS, Population
 from sideman.engine.pulse.tracker import Rhythms
+from sideman.models.corpus.song import Song
 from sideman.models.network import Network, fit
 from sideman.models.rhythm.episodes import NOTES, Repertoire, describe_all, episode
 from sideman.models.rhythm.gaps import learn_gaps
 from sideman.models.rhythm.gradient import TAPE, differentiate
+from sideman.models.rhythm.variations import dance
 
-WIDTH, SIZE, BATCH = 96, 160, 32
-COUNTED = 0.25  # the share of episodes with a count-in
+WIDTH, SIZE, BATCH, STEPS = 96, 160, 32, 2000
+COUNTED = 11  # episodes in a batch that have a count-in
 TRUST = 0.12  # the power at which the first stage's opinions enter the filter
 
 
@@ -26,7 +27,7 @@ class Trainer(nn.Module):
         super().__init__()
         torch.manual_seed(seed)
         self.repertoires, self.random = repertoires, np.random.default_rng(seed)
-        self.network = Network(cues.CUES, WIDTH, SIZE, guesses.EVIDENCE, dropout=0.1)
+        self.network = Network(cues.CUES, WIDTH, SIZE, guesses.EVIDENCE, dropout=0.15)
         self.namer = nn.Linear(WIDTH + SIZE, ALL_TICKS + PACES)
         songs = [[s for r in repertoires if r.improvised == kind for s in r.songs] for kind in (False, True)]
         self.gaps = np.stack([learn_gaps(songs[0], improvised=False), learn_gaps(songs[1], improvised=True)])
@@ -37,6 +38,7 @@ class Trainer(nn.Module):
         described = np.zeros((BATCH, NOTES, cues.CUES), np.float32)
         for notes, rows in zip(heard, described, strict=True):
             describe_all(notes, np.zeros(1, cues.PAST), rows)
+        described[:COUNTED, :, cues.COUNTED] = 1
         return heard, self.network(torch.from_numpy(described))
 
     def naming_loss(self, heard: Array, hidden: Tensor) -> Tensor:
@@ -53,12 +55,8 @@ class Trainer(nn.Module):
         evidence: Tensor = self.network.read(hidden)
         values = evidence.detach().numpy()
         gradient = np.zeros_like(values)
-        self.belief = np.mean(
-            [
-                differentiate(self.population, notes, given, self.random.random() < COUNTED, slope)
-                for notes, given, slope in zip(heard, values, gradient, strict=True)
-            ]
-        )
+        for index, (notes, given, slope) in enumerate(zip(heard, values, gradient, strict=True)):
+            differentiate(self.population, notes, given, index < COUNTED, slope)
         gradient /= np.maximum(np.linalg.norm(gradient, axis=(1, 2), keepdims=True) / 20, 1)
         gain = (evidence * torch.from_numpy(gradient)).sum(-1).mean()
         return 0.25 * self.naming_loss(heard, hidden) + 0.01 * evidence.square().mean() - gain
@@ -74,10 +72,17 @@ class Trainer(nn.Module):
             self.network.read.bias[:ALL_TICKS] -= TRUST * usual
 
 
-def learn_rhythms(repertoires: Sequence[Repertoire], naming_steps: int, filter_steps: int) -> Rhythms:
+def learn_rhythms(
+    ballads: Sequence[Song], standards: Sequence[Song], solos: Sequence[Sequence[Song]], steps: int = STEPS
+) -> Rhythms:
+    """From lead sheets, played by simulated performers, and from sets of real solos."""
+    random = np.random.default_rng(0)
+    waltzes = [song for song in standards if song.metres[0].beats == 3 or song.metres[0].compound] or standards
+    dances = [dance(song, random) for song in [*standards] * 4 + [*waltzes] * 7]
+    repertoires = [Repertoire(ballads, 0.24), Repertoire(standards, 0.16), Repertoire(waltzes, 0.07)]
+    repertoires += [Repertoire(dances, 0.25), *(Repertoire(songs, 0.28 / len(solos), True) for songs in solos)]
     trainer = Trainer(repertoires)
-    steps = trange(naming_steps, desc="naming ticks", disable=None)
-    fit(trainer, lambda: trainer.naming_loss(*trainer.batch()), steps, naming_steps, 5e-3)
+    fit(trainer, lambda: trainer.naming_loss(*trainer.batch()), steps, 5e-3, "naming ticks")
     trainer.hand_over()
-    fit(trainer, trainer.filter_loss, trange(filter_steps, desc="through the filter", disable=None), filter_steps, 1e-3)
+    fit(trainer, trainer.filter_loss, steps, 1.2e-3, "through the filter")
     return Rhythms(trainer.gaps, *trainer.network.layers())

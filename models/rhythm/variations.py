@@ -23,7 +23,9 @@ def running(song: Song, unit: float, share: float, random: np.random.Generator) 
     scale = np.flatnonzero(np.isin(np.arange(128) % 12, np.bincount(song.melody["pitch"] % 12).argsort()[-7:]))
     figures: dict[tuple[float, int, int], list[int]] = {}
     notes = []
-    for (start, end, pitch, velocity), goal in zip(song.melody.tolist(), np.roll(song.melody["pitch"], -1), strict=True):
+    for (start, end, pitch, velocity), goal in zip(
+        song.melody.tolist(), np.roll(song.melody["pitch"], -1), strict=True
+    ):
         count = min(round((end - start) / unit), 6)
         figure = start % song.metres[0].beats, pitch, count
         if figure not in figures:
@@ -39,23 +41,25 @@ def running(song: Song, unit: float, share: float, random: np.random.Generator) 
 
 def dance(song: Song, random: np.random.Generator) -> Song:
     """A waltz becomes a jig, or stays a waltz. Other songs become reels, polkas or, in triplets, jigs."""
-    metre, share = song.metres[0], random.uniform(0.3, 1)
+    metre, share = song.metres[0], random.uniform(0.5, 1)
+    song = replace(song, melody=song.melody.copy())
+    song.melody["end"][:-1] = song.melody["start"][1:]  # a dance has no rests
     if metre.compound:
         return running(song, 1 / 3, share, random)
     if metre.beats == 3 and random.random() < 0.65:
-        return running(recounted(song, 3, Metre(6, 8), random.uniform(60, 125)), 1 / 3, share, random)
+        return running(recounted(song, 3, Metre(6, 8), random.uniform(68, 120)), 1 / 3, share, random)
     if metre.beats == 3:
         return running(song, random.choice([0.5, 1]), share / 2, random)
     if metre.beats == 2:
-        song = replace(song, melody=song.melody.copy(), places=song.places * 2 - 1)
+        song = replace(song, places=song.places * 2 - 1)
         song.melody["start"] *= 2
         song.melody["end"] *= 2
     kind = random.random()
     if kind < 0.3:
-        jig = recounted(song, 2, Metre(6, 8), random.uniform(60, 125))
+        jig = recounted(song, 2, Metre(6, 8), random.uniform(68, 120))
         for edge in ("start", "end"):
             jig.melody[edge] = jig.melody[edge] // 1 + np.interp(jig.melody[edge] % 1, [0, 0.5, 1], [0, 2 / 3, 1])
         return running(jig, 1 / 3, share, random)
     if kind < 0.36:
         return running(recounted(song, 2, Metre(2, 4), random.uniform(85, 135)), 0.5, share, random)
-    return running(recounted(song, 1, Metre(4, 4), random.uniform(95, 165)), 0.5, share, random)
+    return running(recounted(song, 1, Metre(4, 4), random.uniform(105, 155)), 0.5, share, random)

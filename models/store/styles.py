@@ -41,7 +41,9 @@ def read_card(path: Path) -> Card:
 
 
 def save(path: Path, style: Style, card: Card) -> None:
-    facts = {"kind": "style"} | {name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution")}
+    facts = {"kind": "style"} | {
+        name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution")
+    }
     tables = {name: getattr(style, name) for name in TABLES}
     archive.write(path, card | facts, style.graph._asdict() | tables)
 

@@ -56,7 +56,9 @@ def train(options: Namespace) -> int:
     if start and start.lower() == "nothing":
         recipe, start = recipe or Recipe(), None
     if recipe and start:
-        raise SidemanError("the options of a new graph cannot change the style that --from names; leave out one or other")
+        raise SidemanError(
+            "the options of a new graph cannot change the style that --from names; leave out one or other"
+        )
     if start:
         start = Path(start) if Path(start).is_file() or Path(start).suffix else styles.shipped_path(start)
         styles.load(start)
@@ -97,6 +99,6 @@ def export(options: Namespace) -> int:
 def rebuild(options: Namespace) -> int:
     from sideman.models import shipping
 
-    for line in shipping.rebuild(options.corpora, options.out or styles.SHIPPED, options.only):
+    for line in shipping.rebuild(options.corpora, options.out or styles.SHIPPED.parent, options.only):
         print(line)
     return 0

@@ -32,7 +32,10 @@ def main(words: Sequence[str] | None = None) -> int:
         if error.name not in EXTRAS:
             raise
         extra = EXTRAS[error.name]
-        print(f"sideman: this needs {error.name}: uv run --extra {extra} ..., or pip install '.[{extra}]'", file=sys.stderr)
+        print(
+            f"sideman: this needs {error.name}: uv run --extra {extra} ..., or pip install '.[{extra}]'",
+            file=sys.stderr,
+        )
         return 1
     except KeyboardInterrupt:
         return 130

@@ -17,7 +17,9 @@ def _recipe_options(verb: argparse.ArgumentParser) -> None:
     books = "chords", "BT24", "BT36", "BT276", "K24", "K36", "K276"
     spelling = {book.lower(): book for book in books}
     group.add_argument("--paper", action="store_true", help="take the defaults from Forsyth and Bello's paper")
-    choice("--codebook", choices=books, type=lambda text: spelling.get(text.lower(), text), help="chords to choose from")
+    choice(
+        "--codebook", choices=books, type=lambda text: spelling.get(text.lower(), text), help="chords to choose from"
+    )
     choice("--order", choices=(2, 1, 3, 4), type=int, help="of the n-gram")
     choice("--resolution", choices=("beat", "half-beat", "onset"), help="how often the chord may change")
     choice("--keys", choices=("local", "piece", "none"), help="normalise each passage's key, each piece's, or none")
@@ -38,7 +40,9 @@ def _musical_options(verb: argparse.ArgumentParser, clock: str) -> None:
     group.add_argument("--tempo", metavar="BPM", help="the fixed clock's tempo (default: 120), or a hint to follow")
     group.add_argument("--metre", "--meter", metavar="N/D", help="such as 3/4 or 6/8")
     group.add_argument("--elasticity", metavar="0..1", help="from steady to following every breath (default: 0.5)")
-    group.add_argument("--tap", metavar="WHAT", help="count in on cc67 (the soft pedal; default), a key like A0, or pads")
+    group.add_argument(
+        "--tap", metavar="WHAT", help="count in on cc67 (the soft pedal; default), a key like A0, or pads"
+    )
     switch = partial(group.add_argument, action="store_const", const=True)
     switch("--keep-going", help="play on through any silence")
     switch("--click", help="sound a click; alone, it means --clock fixed")
@@ -115,5 +119,5 @@ def parser() -> argparse.ArgumentParser:
     rebuild = add("rebuild", "learning", "rebuild the shipped models from their public corpora")
     rebuild.add_argument("corpora", metavar="FOLDER", type=Path, help="laid out as docs/training.md shows")
     rebuild.add_argument("--out", metavar="DIR", type=Path, help="where to write them (default: in place)")
-    rebuild.add_argument("--only", metavar="STYLE", nargs="+", help="just these")
+    rebuild.add_argument("--only", metavar="NAME", nargs="+", help="just these styles; or pulse, the beat tracker")
     return top

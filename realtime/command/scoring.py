@@ -73,7 +73,9 @@ def _cross_validate(songs: Sequence[Song], recipe: Recipe, count: int) -> list[d
 
     if not 2 <= count <= len(songs):
         raise SidemanError(f"--folds must be from 2 to the number of songs, {len(songs)}")
-    return [score for learn, test in folds(prepare(songs, recipe), count) for score in _score(train(learn, recipe), test)]
+    return [
+        score for learn, test in folds(prepare(songs, recipe), count) for score in _score(train(learn, recipe), test)
+    ]
 
 
 def _plot(path: Path, title: str, figures: Figures) -> None:
@@ -94,7 +96,9 @@ def _paper_tables(options: Namespace) -> dict[str, Any]:
     from sideman.models.harmony import paper
 
     if options.plot or options.style or options.model or options.folds:
-        raise SidemanError("--tables trains its own models on three folds; it takes no --plot, --style, --model or --folds")
+        raise SidemanError(
+            "--tables trains its own models on three folds; it takes no --plot, --style, --model or --folds"
+        )
     options.paper = True
     songs = gather(options.songs or [Path(CHORALES)])
     if len(songs) < paper.FOLDS:

@@ -1,5 +1,6 @@
 """A dummy JACK server, and other programs to plug into it."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,7 +8,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import rtmidi
+
+from sideman.realtime.live.ports import available
 
 SIDEMAN = [sys.executable, str(Path(__file__).parents[2] / "launch.py")]
 
@@ -48,6 +52,7 @@ class Peer:
     def __init__(self, name="peer", plugged=True):
         self.output = rtmidi.MidiOut(rtmidi.API_UNIX_JACK, name)
         self.input = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, f"{name} synth", 2**14)
+        self.input.ignore_types(timing=False)
         self.heard = []
         for port, theirs in ((self.output, ":in"), (self.input, ":out")):
             if plugged:
@@ -77,3 +82,18 @@ class Peer:
         for event in events:
             self.listen(start + event.time / 1e6 - time.perf_counter())
             self.output.send_message(event.data)
+
+
+def port_called(words):
+    """The full name of an input, once it has appeared."""
+    for _ in range(100):
+        if found := [name for name in available("jack").inputs if words in name]:
+            return found[0]
+        time.sleep(0.1)
+    raise AssertionError(f"no port called {words}")
+
+
+def take_beats(path):
+    """Their times in seconds, and their places."""
+    rows = [json.loads(line) for line in path.read_text().splitlines()[1:]]
+    return np.array([(row[0] / 1e6, row[2]) for row in rows if row[1] == "beat"]).T

@@ -4,7 +4,8 @@ from scores import FRERE, song
 
 from sideman.engine.harmony.scorer import TableScorer
 from sideman.engine.harmony.search import Search
-from sideman.models.harmony.steps import cut
+from sideman.models.harmony.examples import example
+from sideman.models.harmony.recipe import Recipe
 from sideman.models.store import styles
 
 pytest.importorskip("pynini")
@@ -16,7 +17,7 @@ from sideman.models.harmony import transducers
 @pytest.mark.parametrize("name", styles.shipped_names())
 def test_an_unlimited_beam_equals_compose_and_shortest_path(name):
     style = styles.load(styles.shipped_path(name)).style
-    prices = TableScorer(style).price_all(cut(song(FRERE), style.resolution).steps[:20])
+    prices = TableScorer(style).price_all(example(song(FRERE), Recipe()).steps[:20])
     search = Search(style.graph, np.inf, cap=10**6, depth=20)
     search.advance(prices)
     cost, path = shortest_path(lattice(prices), transducers.to_fst(style.graph).arcsort("ilabel"))
