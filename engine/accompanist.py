@@ -16,19 +16,21 @@ from collections import deque
 
 from sideman.engine.band.band import Band
 from sideman.engine.band.patterns import Hit, Pattern
-from sideman.engine.events import DRUMS, Action, Beat, Event, Harmony, Midi, Sync
+from sideman.engine.events import DRUMS, Action, Beat, Event, Harmony, Midi, Outlook, Sync
 from sideman.engine.harmony.harmonizer import Harmonizer
 from sideman.engine.listener import Listener, Onset
 from sideman.engine.pulse.conductor import Line, Resolution
 from sideman.engine.pulse.midi_clock import ClockOut
-from sideman.engine.pulse.quantizer import Quantizer
+from sideman.engine.pulse.quantizer import Quantizer, Step
 from sideman.engine.pulse.timekeeper import Timekeeper, Timing
-from sideman.engine.pulse.timeline import MILLISECOND, NEVER
+from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import DOWNBEAT
 
 PATIENCE = 35 * MILLISECOND
+BOTH_HANDS = 15 * MILLISECOND  # how long a chord waits for the other notes of two hands that play together
+AFTERWARDS = 60 * MILLISECOND  # from a grid line to the work that can wait
 
 
 class Accompanist:
@@ -50,7 +52,8 @@ class Accompanist:
         self._unplaced: int | None = None  # and its pitch, until the quantizer has
         self._attacks: deque[tuple[float, tuple[Hit, ...]]] = deque()  # left in this beat, by their offsets
         self._beat_time = 0
-        self._deadline = self._next_attack = NEVER
+        self._expected: list[Chord] = []
+        self._deadline = self._next_attack = self._reflection = NEVER
         self.due = self._conductor.due
 
     def hear(self, event: Event) -> list[Action]:
@@ -93,7 +96,7 @@ class Accompanist:
             return
         if self._attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
             self._next_attack = max(self._beat_time + round(self._attacks[0][0] * conductor.next.timeline.period), now)
-        music = min(self._band.due, self._deadline, self._next_attack)
+        music = min(self._band.due, self._deadline, self._next_attack, self._reflection)
         self.due = min(music, self._timekeeper.ending, conductor.due, self._clock_out.due)
 
     def _run(self, until: int) -> None:
@@ -107,6 +110,8 @@ class Accompanist:
                 self._end(now)
             elif now == self._deadline:
                 self._hold_chord(now)
+            elif now == self._reflection:
+                self._reflect(now)
             elif now == self._conductor.due:
                 (self._cross_line if self._conductor.is_open else self._open_step)(now)
             elif timeline := self._conductor.timeline:
@@ -119,6 +124,7 @@ class Accompanist:
     def _hear_note(self, message: Midi) -> None:
         before = self._listener.onset
         if not self._listener.strike(message):
+            self._hear_left_hand(message.time)
             return
         now, conductor, first = message.time, self._conductor, not self._playing
         self._unplaced = message.data[1]
@@ -136,8 +142,21 @@ class Accompanist:
         if self._grooving or (conductor.is_open and self._comes_in(line)):
             return
         waits_for_notes = self._harmonizer.listens or self._harmonizer.resolution is Resolution.ONSET
-        if first or (on_line and not self._answered and waits_for_notes):
+        if self._listener.has_left_hand(now) and on_line and waits_for_notes and not first:
+            self._hear_left_hand(now)
+        elif first or (on_line and not self._answered and waits_for_notes):
             self._hold_chord(now)
+
+    def _hear_left_hand(self, now: int) -> None:
+        """Its notes on a line, and its chords anywhere, say what the harmony is. If need be, the band thinks again."""
+        line, left = self._conductor.step, tuple(sorted(self._listener.left_hand))
+        if not line or not self._playing or (line.position(now) and len(left) < 2):
+            return
+        self._quantizer.step = self._quantizer.step._replace(left=left)
+        if self._answered and self._chord and {pitch % 12 for pitch in left} <= set(self._chord.tones):
+            return
+        if self._harmonizer.listens:
+            self._deadline = min(self._deadline, now + BOTH_HANDS) if not self._answered else now + BOTH_HANDS
 
     def _weigh_note(self, now: int) -> None:
         """Lets the latest note move the beat, and then puts it on the grid if it is not there yet."""
@@ -161,17 +180,25 @@ class Accompanist:
         return self._playing and (self._harmonizer.resolution is not Resolution.ONSET or self._quantizer.step.struck)
 
     def _open_step(self, now: int) -> None:
-        if self._step_counts:
-            self._harmonizer.commit(self._quantizer.step)
-        line = self._conductor.open(now)
-        self._quantizer.open(line.timeline.metre.strength(line.beat))
+        closed, counts, line = self._quantizer.step, self._step_counts, self._conductor.open(now)
+        self._quantizer.open(Step.at(line.beat, line.timeline.metre, line.timeline.period / SECOND))
+        if counts:
+            self._harmonizer.commit(closed, self._quantizer.step)
         self._answered, self._deadline = False, NEVER
+
+    def _reflect(self, now: int) -> None:
+        self._reflection, expected = NEVER, self._harmonizer.reflect()
+        if (chords := [chord for chord, _ in expected]) != self._expected:
+            self._expected = chords
+            self._actions.append(Outlook(now, expected, self._key))
 
     def _cross_line(self, now: int) -> None:
         line = self._conductor.cross(now)
         if line.beat % 1 == 0:
             self._keep_beat(now, line)
-        if self._playing and not self._answered and not self._grooving:
+        if self._playing:
+            self._reflection = now + min(AFTERWARDS, int(line.span / 2))
+        if self._playing and not self._answered and not self._grooving and self._deadline == NEVER:
             waits = self._harmonizer.listens and not self._quantizer.step.struck
             self._deadline = now + waits * max(min(PATIENCE, line.early) + self._timing.offset, 0)
 
@@ -197,6 +224,8 @@ class Accompanist:
     def _choose_chord(self, now: int) -> bool:
         """Returns whether the chord changed."""
         self._answered = True
+        if held := self._listener.left_hand:
+            self._quantizer.step = self._quantizer.step._replace(left=tuple(sorted(held)))
         chord, key = self._harmonizer.choose(self._quantizer.step)
         changed = chord != self._chord
         if changed:
@@ -208,8 +237,13 @@ class Accompanist:
 
     def _hold_chord(self, now: int) -> None:
         self._deadline = NEVER
-        # A piano's chord dies away, so each bar strikes it anew.
-        if self._step_counts and (self._choose_chord(now) or self._quantizer.step.strength == DOWNBEAT):
+        again = self._answered
+        if not self._step_counts:
+            return
+        changed = self._choose_chord(now)
+        if self._grooving:
+            self._band.play(now, (), 0)
+        elif changed or (self._quantizer.step.strength == DOWNBEAT and not again):  # a piano's chord dies away
             self._band.hold(now)
 
     def _attack(self, now: int, hits: tuple[Hit, ...], period: float) -> None:
@@ -219,7 +253,7 @@ class Accompanist:
 
     def _end(self, now: int) -> None:
         if self._step_counts:
-            self._harmonizer.commit(self._quantizer.step)
+            self._harmonizer.commit(self._quantizer.step, self._quantizer.step)
         self._band.silence(now)
         if self._chord:
             self._actions.append(Harmony(now, None, self._key))
@@ -230,4 +264,4 @@ class Accompanist:
         self._chord = None
         self._playing = self._grooving = self._answered = False
         self._attacks.clear()
-        self._deadline = NEVER
+        self._expected, self._deadline, self._reflection = [], NEVER, NEVER

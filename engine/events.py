@@ -48,5 +48,13 @@ class Harmony(NamedTuple):
     key: Key | None  # unknown to a style that has no keys
 
 
+class Outlook(NamedTuple):
+    """The chords that are expected next, likeliest first, with their chances."""
+
+    time: int
+    chords: tuple[tuple[Chord, float], ...]
+    key: Key | None
+
+
 Event = Midi | Sync
-Action = Midi | Beat | Harmony
+Action = Midi | Beat | Harmony | Outlook

@@ -43,13 +43,16 @@ class Listener:
     def is_silent(self) -> bool:
         return not self._keys and not self._pedal
 
+    def has_left_hand(self, time: int) -> bool:
+        return time - self._proved <= PROOF_LASTS
+
     def strike(self, message: Midi) -> bool:
         """Takes a note-on. Returns whether it is the melody."""
         time, (status, pitch, velocity) = message
         if status & 0x0F == DRUMS:
             return False
         self._keys[pitch] = time
-        if time - self.onset.time > PROOF_LASTS and time - self._proved > PROOF_LASTS and len(self._keys) == 1:
+        if time - self.onset.time > PROOF_LASTS and not self.has_left_hand(time) and len(self._keys) == 1:
             self.recent.clear()
         if self.recent and time - self.onset.time <= TOGETHER:
             lower, upper = sorted((pitch, self.recent[-1]))
@@ -109,11 +112,12 @@ class Listener:
 
     def _is_left(self, pitch: int, time: int) -> bool:
         if self._split is not None:
+            self._proved = time if pitch < self._split else self._proved
             return pitch < self._split
         if not self.recent:
             return False
         last = self.recent[-1]
-        if time - self._proved > PROOF_LASTS:
+        if not self.has_left_hand(time):
             self._left.clear()
             return pitch <= min(self.recent) - FAR and time - self.onset.time < SECOND
         from_melody = (last - pitch + min(self.recent) - pitch) / 2

@@ -30,8 +30,17 @@ class Recurrent:
         _step(*self._layers, self.inputs, self._both, self._gates, self._cells, self.outputs)
         return self.outputs
 
-    def restart(self) -> None:
-        self._both[:] = self._cells[:] = 0
+    def run(self, inputs: Array) -> Array:
+        """The outputs of one whole sequence, (steps, inputs), from a fresh start."""
+        self.restart()
+        outputs = np.empty((len(inputs), self.outputs.shape[1]), np.float32)
+        for index, row in enumerate(inputs):
+            self.inputs[0] = row
+            outputs[index] = self.step()[0]
+        return outputs
+
+    def restart(self, row: int | slice = slice(None)) -> None:
+        self._both[row] = self._cells[row] = 0
 
 
 @kernel

@@ -11,10 +11,17 @@ from sideman.engine.compiled import Array
 from sideman.engine.network import Layers
 from sideman.models.parallel import progress
 
+DECAY = 0.2
+
 
 def matrix(layer: nn.Linear) -> Array:
     """As the engine wants it: (inputs + 1, outputs)."""
     return np.ascontiguousarray(torch.cat([layer.weight.T, layer.bias[None]]).detach().numpy())
+
+
+def load_matrix(layer: nn.Linear, values: Array) -> None:
+    layer.weight.data.copy_(torch.tensor(values[:-1].T))
+    layer.bias.data.copy_(torch.tensor(values[-1]))
 
 
 class Network(nn.Module):
@@ -25,10 +32,22 @@ class Network(nn.Module):
         self.read = nn.Linear(width + size, outputs)
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        """(sequences, steps, inputs) to what `read` reads."""
-        embedded = self.dropout(self.embed(inputs).relu())
+    def embedding(self, inputs: Tensor) -> Tensor:
+        """Of (sequences, steps, inputs)."""
+        embedded: Tensor = self.dropout(self.embed(inputs).relu())
+        return embedded
+
+    def forward(self, embedded: Tensor) -> Tensor:
+        """What `read` reads."""
         return torch.cat([embedded, self.dropout(self.lstm(embedded)[0])], -1)
+
+    def load(self, embed: Array, recur: Array, read: Array) -> None:
+        load_matrix(self.embed, embed)
+        load_matrix(self.read, read)
+        width = embed.shape[1]
+        parts = recur[:width].T, recur[width:-1].T, recur[-1], 0 * recur[-1]
+        for parameter, values in zip(self.lstm.parameters(), parts, strict=True):
+            parameter.data.copy_(torch.tensor(values))
 
     def layers(self) -> Layers:
         weights, state_weights, bias, state_bias = (parameter.detach() for parameter in self.lstm.parameters())
@@ -39,7 +58,7 @@ class Network(nn.Module):
 def fit(module: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, doing: str) -> None:
     """AdamW, warming up and then cooling along a cosine."""
     torch.set_flush_denormal(True)
-    optimizer = torch.optim.AdamW(module.parameters(), rate, weight_decay=0.05)
+    optimizer = torch.optim.AdamW(module.parameters(), rate, weight_decay=DECAY)
     module.train()
     for step in progress(range(steps), doing):
         optimizer.param_groups[0]["lr"] = rate * min(step / 30 + 0.03, (1 + math.cos(math.pi * step / steps)) / 2)

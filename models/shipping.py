@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from sideman.engine.errors import SidemanError
+from sideman.engine.harmony.style import Weights
 from sideman.models import sources
 from sideman.models.corpus import published
 from sideman.models.corpus.folder import Songbook, read_songs, song_files
 from sideman.models.harmony.examples import prepare
+from sideman.models.harmony.lessons import rehearsals
 from sideman.models.harmony.recipe import Recipe
-from sideman.models.harmony.training import train
+from sideman.models.harmony.teaching import teach
+from sideman.models.harmony.training import build_graph, train
+from sideman.models.rhythm.training import learn_rhythms
 from sideman.models.sources import Source
 from sideman.models.store import rhythms, styles
 from sideman.models.store.archive import Card
@@ -23,13 +27,16 @@ class Plan(NamedTuple):
     licence: str
     sources: tuple[Source, ...]
     read: Callable[[Path], Songbook]
+    steps: int  # of training for its network, after the grounding
+    boldness: float = 0.0  # enough to have a human's variety of chords
 
 
+GROUNDING = 8000  # steps
 PLANS = {
-    "pop": Plan("pop songs and ballads", "MIT", sources.POP, published.pop909),
-    "jazz": Plan("standards and older popular songs", "MIT", (sources.OPENEWLD,), published.openewld),
-    "folk": Plan("jigs, reels and waltzes", "GPL-3.0", (sources.NOTTINGHAM,), published.nottingham),
-    "chorale": Plan("hymns, after Bach", sources.BACH.licence, (sources.BACH,), lambda _: published.chorales()),
+    "pop": Plan("pop songs and ballads", "MIT", sources.POP, published.pop909, 2000, 0.02),
+    "jazz": Plan("standards and older popular songs", "MIT", (sources.OPENEWLD,), published.openewld, 800, 0.22),
+    "folk": Plan("jigs, reels and waltzes", "GPL-3.0", (sources.NOTTINGHAM,), published.nottingham, 3000),
+    "chorale": Plan("hymns, after Bach", sources.BACH.licence, (sources.BACH,), lambda _: published.chorales(), 500),
 }
 
 
@@ -37,23 +44,34 @@ def rebuild(corpora: Path, folder: Path, only: Collection[str] | None = None) ->
     """Yields a line about each model as it is written."""
     if unknown := set(only or ()) - {*PLANS, "pulse"}:
         raise SidemanError(f"there is no model called {min(unknown)!r}; choose from {', '.join(PLANS)}, pulse")
-    for name, plan in PLANS.items():
-        if not only or name in only:
-            songs, refusals = plan.read(corpora)
-            recipe = Recipe()
-            card: Card = {"about": plan.about, "licence": plan.licence, "settings": asdict(recipe)}
-            card["sources"] = [source._asdict() for source in plan.sources]
-            styles.save(folder / "styles" / f"{name}.model", train(prepare(songs, recipe), recipe), card)
-            left_out = Counter(refusal.reason for refusal in refusals).most_common()
-            yield f"{name}: {len(songs)} songs" + "".join(f"\n  {count} left out: {why}" for why, count in left_out)
+    names = [name for name in PLANS if not only or name in only]
+    grounding = _grounding(corpora) if names else None
+    for name in names:
+        plan = PLANS[name]
+        songs, refusals = plan.read(corpora)
+        recipe = Recipe(network=plan.steps, boldness=plan.boldness)
+        examples = prepare(songs, recipe)
+        style = replace(build_graph(examples, recipe), network=grounding)
+        credits = dict.fromkeys([*plan.sources, *sources.POP, sources.OPENEWLD])
+        card: Card = {"about": plan.about, "licence": plan.licence, "settings": asdict(recipe)}
+        card["sources"] = [source._asdict() for source in credits]
+        styles.save(
+            folder / "styles" / f"{name}.model", teach(style, examples + rehearsals(songs, recipe), plan.steps), card
+        )
+        left_out = Counter(refusal.reason for refusal in refusals).most_common()
+        yield f"{name}: {len(songs)} songs" + "".join(f"\n  {count} left out: {why}" for why, count in left_out)
     if only and "pulse" in only:
         yield _rebuild_pulse(corpora, folder)
 
 
+def _grounding(corpora: Path) -> Weights | None:
+    """The network that every style's starts from. It learns from the corpora whose licences let any style use it."""
+    songs, recipe = published.pop909(corpora).songs + published.openewld(corpora).songs, Recipe(network=GROUNDING)
+    return train(prepare(songs, recipe), recipe, rehearsals(songs, recipe)).network
+
+
 def _rebuild_pulse(corpora: Path, folder: Path) -> str:
     """It must not learn from the folk tunes, whose licence would then bind every style."""
-    from sideman.models.rhythm.training import learn_rhythms  # needs torch
-
     solos = [read_songs(song_files([corpora / name]), needs_chords=False).songs for name in ("guitar", "weimar")]
     solos = [[song for song in songs if song.metres[0].beats <= 4] for songs in solos]
     learned = learn_rhythms(published.pop909(corpora).songs, published.openewld(corpora).songs, solos)

@@ -13,6 +13,8 @@ from sideman.engine.band.patterns import PATTERNS
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import CONTROL, NOTE_ON, Midi
 from sideman.engine.harmony.harmonizer import Harmonizer, LiveHarmonizer
+from sideman.engine.harmony.style import Style
+from sideman.engine.harmony.taste import Pace, Richness, Taste
 from sideman.engine.pulse.clocks import Clock, FixedClock
 from sideman.engine.pulse.taps import SOFT_PEDAL, Trigger
 from sideman.engine.pulse.timekeeper import Timing
@@ -55,11 +57,13 @@ def _switch(value: object) -> bool:
 
 
 _READERS: dict[str, Callable[[str], Any]] = {
-    "style": lambda text: styles.shipped_path(text).stem,
+    "style": lambda text: _one_of("style", [styles.AUTO, *styles.shipped_names()], text),
     "model": lambda text: Path(text).expanduser().absolute(),
     "pattern": partial(_one_of, "pattern", PATTERNS),
     "clock": partial(_one_of, "clock", CLOCKS),
     "key": Key.parse,
+    "chords": lambda text: Richness(_one_of("kind of chords", list(Richness), text)),
+    "changes": lambda text: Pace(_one_of("rate of changes", list(Pace), text)),
     "metre": Metre.parse,
     "tempo": partial(_number, "a tempo", "bpm", SLOWEST, FASTEST),
     "elasticity": partial(_number, "an elasticity", "", 0, 1),
@@ -74,11 +78,13 @@ _READERS: dict[str, Callable[[str], Any]] = {
 
 @dataclass(frozen=True)
 class Settings:
-    style: str = styles.DEFAULT
+    style: str = styles.AUTO
     model: Path | None = None  # in place of the style
     pattern: str = "block"
     clock: str = "auto"  # follow, or MIDI clock when one appears; with a click, fixed
     key: Key | None = None
+    chords: Richness = Richness.USUAL
+    changes: Pace = Pace.USUAL
     tempo: float | None = None
     metre: Metre | None = None
     elasticity: float = 0.5
@@ -99,15 +105,20 @@ class Settings:
     def as_text(self) -> dict[str, str]:
         return {field.name: str(value) for field in fields(self) if (value := getattr(self, field.name)) is not None}
 
-    def load_model(self) -> styles.Model:
-        return _load_style(self.model or styles.shipped_path(self.style))
+    @property
+    def taste(self) -> Taste:
+        return Taste(self.key, self.chords, self.changes)
+
+    def load_styles(self) -> list[Style]:
+        return [_load_style(path).style for path in self._paths]
 
     def digests(self) -> dict[str, str]:
         """Of the model files that the music depends on."""
-        return {"style": self.load_model().digest} | ({"pulse": _load_rhythms()[1]} if self._follows else {})
+        pulse = {"pulse": _load_rhythms()[1]} if self._follows else {}
+        return {path.name: _load_style(path).digest for path in self._paths} | pulse
 
     def accompanist(self, harmonizer: Harmonizer | None = None) -> Accompanist:
-        harmonizer = harmonizer or LiveHarmonizer(self.load_model().style, self.key)
+        harmonizer = harmonizer or LiveHarmonizer(self.load_styles(), self.taste)
         # Its own clock, looped back, must not lead it.
         midi_clock = self.clock == "midi" or (self.clock == "auto" and self._follows and not self.clock_out)
         switches = self.keep_going, self.click, self.clock_out
@@ -120,8 +131,14 @@ class Settings:
             self, clock="follow" if self._follows else "fixed", tap=SOFT_PEDAL, split=None
         ).accompanist()
         for beat, pitch in enumerate((60, 64, 67, 72, 67, 64)):
-            for data in ((CONTROL, SOFT_PEDAL.number, 127), (CONTROL, SOFT_PEDAL.number, 0), (NOTE_ON, pitch, 80)):
+            tap = (CONTROL, SOFT_PEDAL.number, 127), (CONTROL, SOFT_PEDAL.number, 0)
+            for data in (*tap, (NOTE_ON, pitch, 80), (NOTE_ON, 43, 80)):
                 accompanist.hear(Midi(beat * SECOND // 2, data))
+
+    @property
+    def _paths(self) -> list[Path]:
+        names = styles.AUTO_CHOICES if self.style == styles.AUTO else [self.style]
+        return [self.model] if self.model else [styles.SHIPPED / f"{name}.model" for name in names]
 
     @property
     def _follows(self) -> bool:

@@ -1,4 +1,4 @@
-"""Spreads a chord under the melody: a root in the bass, and close voices that move as little as they can."""
+"""Spreads a chord under the melody: a bass note, and close voices that move as little as they can."""
 
 from collections.abc import Iterable
 
@@ -22,16 +22,16 @@ def close_voicings(chord: Chord) -> list[tuple[int, ...]]:
 
 class Voicer:
     def __init__(self, chords: Iterable[Chord]) -> None:
-        self._options = {chord: (options := close_voicings(chord), np.array(options)) for chord in chords}
+        self._options = {chord[:2]: (options := close_voicings(chord), np.array(options)) for chord in chords}
         self._last = np.zeros(VOICES, np.int64)  # zeros before the first chord
         self._bass = HOME_BASS
 
     def voice(self, chord: Chord, melody: int, lowest_melody: int) -> tuple[int, tuple[int, ...]]:
         """The bass and the voices, given the melody's note now and its lowest of late. Real-time safe."""
-        options, table = self._options[chord]
+        options, table = self._options[chord[:2]]
         voices = options[_smoothest(table, self._last, melody, lowest_melody)]
         near = (2 * self._bass + HOME_BASS) // 3
-        bass = near + (chord.root - near + 6) % 12 - 6
+        bass = near + (chord.root + chord.bass - near + 6) % 12 - 6
         if bass < LOWEST_BASS:
             bass += 12
         if bass > voices[0] - 5 and bass - 12 >= LOWEST_BASS - 5:

@@ -1,4 +1,4 @@
-"""Harmonizers: one that listens as the melody comes, and one that has seen all of it."""
+"""The harmonizer that listens as the melody comes, in one style or in whichever of several suits it."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -6,97 +6,141 @@ from typing import Protocol
 import numpy as np
 
 from sideman.engine.compiled import Array
+from sideman.engine.harmony.context import Context
+from sideman.engine.harmony.learned import LiveScorer
 from sideman.engine.harmony.policy import Policy
 from sideman.engine.harmony.scorer import TableScorer
-from sideman.engine.harmony.search import DEPTH, Search
-from sideman.engine.harmony.style import Style
+from sideman.engine.harmony.search import Search
+from sideman.engine.harmony.style import TRIADS, Style, View, transposed, triads_of
+from sideman.engine.harmony.taste import Speller, Taste
 from sideman.engine.pulse.conductor import Resolution
 from sideman.engine.pulse.quantizer import Step
 from sideman.engine.theory.chords import Chord
-from sideman.engine.theory.keys import KEYS, Key
+from sideman.engine.theory.keys import Key
+
+BEAM, CAP = 9.0, 200
+FORGIVING, PERSUASION = 0.99, 2.5  # how a style's surprises fade each step, and the lead that it needs to take over
+ALTERNATIVES = 3
+Expected = tuple[tuple[Chord, float], ...]
 
 
 class Harmonizer(Protocol):
     resolution: Resolution
-    chords: tuple[Chord, ...]  # all that it may choose
+    chords: tuple[Chord, ...]  # all that it may choose, in root position
     listens: bool  # whether its choice is worth waiting for the player's note
 
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
         """The harmony to sound for a step that has only begun. What it has learned of the melody does not change."""
 
-    def commit(self, step: Step) -> None:
+    def commit(self, step: Step, following: Step) -> None:
         """Learns from a step that is over."""
+
+    def reflect(self) -> Expected:
+        """Does what could wait until the chord had sounded. Returns the likeliest next chords, with their chances."""
 
     def restart(self) -> None:
         """The tune is over."""
 
 
-def _named_keys(style: Style, given: Key | None) -> Sequence[Key | None]:
-    return [given] * len(KEYS) if given or style.signatures == 1 else KEYS
+class Ear:
+    """One style's view of the melody so far."""
+
+    def __init__(self, style: Style, taste: Taste, context: Context) -> None:
+        self.speller = Speller(style, taste)
+        self.policy = Policy(style, taste.pace, self.speller.liking)
+        self.triads = triads_of(style.qualities)
+        self.learned = LiveScorer(style, style.network) if style.network else None
+        self._context = context
+        self._table, self._search = TableScorer(style, taste.key), Search(style.graph, BEAM, CAP, depth=1)
+        self._forecast, self._belief = np.zeros((2, len(style.label_key)), np.float32)
+        self.surprise = 0.0
+
+    def belief(self, step: Step) -> Array:
+        """In each label, for the open step. Valid until the next call."""
+        self._table.weigh(step, self._forecast, self._belief)
+        if self.learned:
+            self.learned.weigh(self._context.glimpse(step), self._belief)
+        return self._belief
+
+    def commit(self, step: Step) -> None:
+        """The context has already moved on."""
+        prices = self._table.price(step)
+        if self.learned:
+            self.surprise = FORGIVING * self.surprise + self.learned.price(self._context.row, prices)
+        self._search.advance(prices)
+        self._look_ahead()
+
+    def restart(self) -> None:
+        self.surprise = 0.0
+        self._search.restart()
+        if self.learned:
+            self.learned.restart()
+        self._look_ahead()
+
+    def _look_ahead(self) -> None:
+        """All that can be done before the next note, so that answering it is quick."""
+        self._search.forecast(self._forecast)
+        self._table.confine(self._forecast)
+        if self.learned:
+            self.learned.advance(self._context.row, self._forecast)
 
 
 class LiveHarmonizer:
+    """Several styles must share a codebook, and each have a network. The one least surprised by the melody plays."""
+
     listens = True
 
-    def __init__(self, style: Style, key: Key | None = None) -> None:
-        self.resolution, self.chords = style.resolution, style.chords
-        self._scorer = TableScorer(style, key)
-        self._search = Search(style.graph, depth=1)
-        self._policy = Policy(style)
-        self._forecast = np.zeros(len(style.label_key), np.float32)  # made at commit, so that choosing is quick
-        self._keys = _named_keys(style, key)
+    def __init__(self, styles: Sequence[Style], taste: Taste) -> None:
+        self.resolution = styles[0].resolution
+        self._context = Context(bare=styles[0].view is View.FIRST)
+        self._ears = [Ear(style, taste, self._context) for style in styles]
+        self.chords = self._ears[0].speller.chords
         self.restart()
 
-    def choose(self, step: Step) -> tuple[Chord, Key | None]:
-        entry, key = self.vote(step)
-        return self.chords[entry], self._keys[key]
-
-    def vote(self, step: Step) -> tuple[int, int]:
-        """The choice as a codebook entry and an index in KEYS."""
-        return self._policy.choose(self._forecast, self._scorer.price(step), step.strength)
-
-    def commit(self, step: Step) -> None:
-        self._search.advance(self._scorer.price(step))
-        self._search.forecast(self._forecast)
-
-    def restart(self) -> None:
-        self._policy.restart()
-        self._search.restart()
-        self._search.forecast(self._forecast)
-
-
-def best_labels(steps: Sequence[Step], scorer: TableScorer, search: Search) -> Array:
-    """The graph's labels for a whole melody."""
-    size = DEPTH // 2
-    return search.decode(scorer.price_all(steps[start : start + size]) for start in range(0, len(steps), size))
-
-
-class RehearsedHarmonizer:
-    """Takes down the melody on a first run through it. After `rehearse` it plays the best chords in hindsight."""
-
-    listens = False
-
-    def __init__(self, style: Style, key: Key | None = None) -> None:
-        self.resolution, self.chords = style.resolution, style.chords
-        self._style, self._keys = style, _named_keys(style, key)
-        self._scorer, self._search = TableScorer(style, key), Search(style.graph)
-        self.tunes: list[list[Step]] = [[]]
-        self._plan: list[int] = []  # labels, last first
-
-    def rehearse(self) -> None:
-        tunes, self.tunes = self.tunes, [[]]
-        self._plan = [label for steps in tunes for label in best_labels(steps, self._scorer, self._search)][::-1]
+    @property
+    def leader(self) -> int:
+        """The index of the style that plays."""
+        return self._ears.index(self.ear)
 
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
-        label = self._plan[-1] if self._plan else 0
-        return self.chords[self._style.label_entry[label]], self._keys[self._style.label_key[label]]
+        entry, self._key = self.ear.policy.choose(self.ear.belief(step), step, self.entry, self._key)
+        if entry != self.entry or step.left:
+            self._chord = self.ear.speller.spell(entry, self._key, self.entry, step.left)
+            self.entry = entry
+        return self._chord, self.ear.speller.keys[self._key]
 
-    def commit(self, step: Step) -> None:
-        if self._plan:
-            self._plan.pop()
-        else:
-            self.tunes[-1].append(step)
+    def commit(self, step: Step, following: Step) -> None:
+        self._catch_up()
+        if self.ear.learned:
+            self._context.advance(step, following)
+        self.ear.commit(step)
+        self._unheard = step
+
+    def reflect(self) -> Expected:
+        expected = self._expected() if self.entry >= 0 else ()
+        self._catch_up()
+        return expected
 
     def restart(self) -> None:
-        if self.tunes[-1]:
-            self.tunes.append([])
+        self._context.restart()
+        for ear in self._ears:
+            ear.restart()
+        self.ear, self.entry, self._key = self._ears[0], -1, -1
+        self._unheard: Step | None = None  # by the styles that are not playing
+
+    def _catch_up(self) -> None:
+        if self._unheard:
+            for ear in self._ears:
+                if ear is not self.ear:
+                    ear.commit(self._unheard)
+            self.ear = min(self._ears, key=lambda ear: ear.surprise - PERSUASION * (ear is self.ear))
+            self._unheard = None
+
+    def _expected(self) -> Expected:
+        signature = self._key // 2
+        now = int(transposed(self.ear.triads[self.entry], -signature))
+        odds = self.ear.policy.follows[now] * (np.arange(TRIADS) != now)
+        if self.ear.learned:
+            odds = odds**0.5 * self.ear.learned.next_triads(signature)
+        likeliest, total = odds.argsort()[: -ALTERNATIVES - 1 : -1].tolist(), odds.sum()
+        return tuple((Chord((n + signature) % 12, ("maj", "min")[n // 12]), float(odds[n] / total)) for n in likeliest)

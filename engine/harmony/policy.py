@@ -1,66 +1,90 @@
-"""Chooses the chord that sounds, from the beam's opinion and the chord that sounded last.
+"""Chooses the chord that sounds, from the beam's belief and the chord that sounded last.
 
-The beam splits its belief between keys, and between colours of one triad such as G and G7. So the vote is for a triad
-first, and then for a colour of it. The sounding chord keeps its place until it is clearly outvoted.
+The belief is split between keys, and between colours of one triad such as G and G7. So the vote is for a triad first,
+and then for a colour of it. The beam may have changed its mind about the past, but the listener heard what was played:
+so the sounding chord stays until clearly outvoted, and gives way more readily to one that usually follows it.
+The likeliest chord is mostly one of the same few, so a bold style leans a little towards those it has played less.
 """
 
 import numpy as np
 
 from sideman.engine.compiled import Array, kernel
-from sideman.engine.harmony.style import Style
+from sideman.engine.harmony.style import TRIADS, Style, triads_of
+from sideman.engine.harmony.taste import Pace
+from sideman.engine.pulse.quantizer import Step
 from sideman.engine.theory.keys import KEYS
 
-LOYALTY = (1.0, 1.6, 3.0, 4.0)  # what the sounding triad's votes count for, by the strength of the step
-COLOUR_LOYALTY = 2.0  # and its colour's, on top of that
-KEY_LOYALTY = 1.5
+# What the sounding triad's votes count for, by the strength of the step.
+LOYALTY = {
+    Pace.RARELY: (2.5, 8.0, 30.0, 60.0),
+    Pace.USUAL: (1.0, 1.2, 2.0, 4.0),
+    Pace.OFTEN: (0.4, 0.4, 1.0, 3.0),
+}
+COLOUR_LOYALTY, KEY_LOYALTY = 1.5, 1.5
+FLOW = 0.2  # the power at which the usual changes count
+CLASH = 0.7  # what a chord's votes count for when the note just struck is a semitone above one of its tones
+FIRST_OUTSIDE = 1e-9  # and when it is the first chord, and lacks that note
 
 
 class Policy:
-    def __init__(self, style: Style) -> None:
-        self._label_entry, self._label_key = style.label_entry, style.label_key
-        self._triad = np.array([2 * chord.root + (chord.triad.quality == "min") for chord in style.chords])
-        self._votes = np.zeros(len(style.chords) + 24 + len(KEYS))
-        self.restart()
+    def __init__(self, style: Style, pace: Pace, liking: Array) -> None:
+        self._fixed = style.label_entry, style.label_key, triads_of(style.qualities), style.tones, liking
+        self._votes = np.zeros(len(style.chords) + TRIADS + len(KEYS))
+        self._loyalty, self._boldness, self._used = LOYALTY[pace], float(style.boldness), np.zeros(TRIADS)
+        usual = (style.changes.sum(0) + 1) / (style.changes.sum() + TRIADS)
+        self.follows: Array = (style.changes + 10 * usual) / (style.changes.sum(1, keepdims=True) + 10)
+        self._flow = np.clip(self.follows / usual, 0.02, 2) ** FLOW
+        np.fill_diagonal(self._flow, 1)
 
-    def restart(self) -> None:
-        self._last = -1, -1
-
-    def choose(self, forecast: Array, prices: Array, strength: int) -> tuple[int, int]:
-        """Returns a codebook entry and an index in KEYS. Real-time safe."""
-        self._last = _vote(
-            forecast, prices, self._label_entry, self._label_key, self._triad, self._votes, *self._last,
-            LOYALTY[strength],
-        )  # fmt: skip
-        return self._last
+    def choose(self, belief: Array, step: Step, entry: int, key: int) -> tuple[int, int]:
+        """From the last codebook entry and index in KEYS, or -1, to the next. Real-time safe."""
+        struck = step.notes[-1].pitch % 12 if step.notes and step.notes[-1].struck else -1
+        outside = 1.0 if entry >= 0 or step.left else FIRST_OUTSIDE
+        loyalty = self._loyalty[step.strength]
+        state = self._flow, self._votes, self._used, entry, key
+        return _vote(belief, *self._fixed, *state, loyalty, self._boldness, struck, outside)
 
 
 @kernel
 def _vote(
-    forecast: Array,
-    prices: Array,
+    belief: Array,
     label_entry: Array,
     label_key: Array,
     triad: Array,
+    tones: Array,
+    liking: Array,
+    flow: Array,
     votes: Array,
+    used: Array,
     last_entry: int,
     last_key: int,
     loyalty: float,
+    boldness: float,
+    struck: int,
+    outside: float,
 ) -> tuple[int, int]:
     votes[:] = 0.0
-    entries, triads, keys = votes[: len(triad)], votes[len(triad) : len(triad) + 24], votes[len(triad) + 24 :]
-    for label in range(len(forecast)):
-        if forecast[label]:
-            belief = forecast[label] * np.exp(-prices[0, label])
-            entries[label_entry[label]] += belief
-            keys[label_key[label]] += belief
+    entries, triads, keys = votes[: len(triad)], votes[len(triad) : len(triad) + TRIADS], votes[len(triad) + TRIADS :]
+    for label in range(len(belief)):
+        if belief[label] > 0:
+            entries[label_entry[label]] += belief[label]
+            keys[label_key[label]] += belief[label]
     for entry in range(len(entries)):
+        if struck >= 0 and not tones[entry] >> struck & 1:
+            entries[entry] *= outside * (CLASH if tones[entry] >> (struck + 11) % 12 & 1 else 1.0)
         triads[triad[entry]] += entries[entry]
     if last_entry >= 0:
-        triads[triad[last_entry]] *= loyalty
-        entries[last_entry] *= loyalty * COLOUR_LOYALTY
         keys[last_key] *= KEY_LOYALTY
+        last, down = triad[last_entry], 12 - keys.argmax() // 2
+        for other in range(TRIADS):
+            triads[other] *= flow[last - last % 12 + (last + down) % 12, other - other % 12 + (other + down) % 12]
+        triads[last] *= loyalty
+        entries[last_entry] *= max(loyalty, 1.0) * COLOUR_LOYALTY
+    for other in range(TRIADS):
+        used[other] *= 0.995 * (last_entry >= 0)
+        triads[other] *= (used[other] + 0.5) ** -boldness
     winner = triads.argmax()
+    used[winner] += 1
     for entry in range(len(entries)):
-        if triad[entry] != winner:
-            entries[entry] = -1.0
+        entries[entry] = entries[entry] * liking[entry] if triad[entry] == winner else -1.0
     return int(entries.argmax()), int(keys.argmax())

@@ -17,6 +17,9 @@ from sideman.engine.theory.metre import STRENGTHS
 # Where each group of features starts. The first three have one for each pitch class.
 LATER, STRUCK, HELD, REST, STRENGTH = 0, 12, 24, 36, 37
 FEATURES = STRENGTH + len(STRENGTHS)
+# Against the left hand, the costs of a chord that lacks one of its notes, has another root than its lowest, or adds to
+# its chord.
+CONTRADICTION, INVERSION, ADDITION = 60.0, 3.0, 12.0
 
 
 def describe(step: Step, view: View, features: Array) -> None:
@@ -62,6 +65,8 @@ class TableScorer:
             self._base[style.label_key // 2 != key.signature] = np.inf
             if len(set(style.entry)) < len(style.entry):  # major and minor were learned apart
                 self._base[style.label_key != KEYS.index(key)] = np.inf
+        self._locked = np.isinf(self._base) if np.isinf(self._base).any() else None
+        self._label_entry, self._tones = style.label_entry, style.tones
         self._features = np.zeros((1, FEATURES), np.float32)
         self._row = self._features[0]
         self._prices = np.zeros((1, len(self._base)), np.float32)
@@ -70,17 +75,35 @@ class TableScorer:
         """float32 (1, labels), valid until the next call. The step need not be over. Real-time safe."""
         describe(step, self._view, self._row)
         _consume(self._features, self._table, self._base, self._prices)
+        self._obey(step, self._prices[0])
         return self._prices
+
+    def weigh(self, step: Step, forecast: Array, belief: Array) -> None:
+        """Sets a belief in each label from its forecast and its price. Real-time safe."""
+        _believe(forecast, self.price(step), belief)
+
+    def confine(self, forecast: Array) -> None:
+        """Rules out the labels of keys other than a given one."""
+        if self._locked is not None:
+            forecast[self._locked] = 0
 
     def price_all(self, steps: Sequence[Step]) -> Array:
         """float32 (steps, labels)"""
-        return self.price_features(describe_all(steps, self._view))
+        prices = self.price_features(describe_all(steps, self._view))
+        for step, row in zip(steps, prices, strict=True):
+            self._obey(step, row)
+        return prices
 
     def price_features(self, features: Array) -> Array:
         """The same from their features, which it uses up."""
         prices = np.empty((len(features), len(self._base)), np.float32)
         _consume(features, self._table, self._base, prices)
         return prices
+
+    def _obey(self, step: Step, prices: Array) -> None:
+        if step.left:
+            played = sum({1 << pitch % 12 for pitch in step.left})
+            _add_left_hand(played, step.left[0] % 12, self._tones, self._label_entry, prices)
 
 
 @kernel
@@ -95,3 +118,23 @@ def _consume(features: Array, table: Array, base: Array, prices: Array) -> None:
                 features[step, feature] = 0.0
                 for label in range(len(base)):
                     prices[step, label] += amount * table[feature, label]
+
+
+@kernel
+def _believe(forecast: Array, prices: Array, belief: Array) -> None:
+    cheapest = np.inf
+    for price in prices[0]:
+        cheapest = min(cheapest, price)
+    for label in range(len(belief)):
+        belief[label] = (
+            forecast[label] * np.exp(np.float32(cheapest) - prices[0, label]) if forecast[label] > 0 else 0.0
+        )
+
+
+@kernel
+def _add_left_hand(played: int, bass: int, tones: Array, label_entry: Array, prices: Array) -> None:
+    is_chord = played & (played - 1) & ((played & (played - 1)) - 1) != 0  # three pitch classes or more
+    for label in range(len(prices)):
+        entry = label_entry[label]
+        prices[label] += CONTRADICTION * (played & ~tones[entry] != 0) + INVERSION * (entry % 12 != bass)
+        prices[label] += ADDITION * (is_chord and tones[entry] != played)

@@ -1,8 +1,10 @@
 """All that the harmonizer knows of a style."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +14,28 @@ from sideman.engine.pulse.conductor import Resolution
 from sideman.engine.theory.chords import Chord
 
 CHANGE, HOLD = 0, 1  # the moves of a step: it brings a new chord, or keeps the last
+TRIADS = 24  # the major ones by their roots, then the minor
 
 
 class View(StrEnum):
-    """What the melody table sees of a step."""
+    """What the scorers see of a step."""
 
     NOTES = "notes"  # the note on the line, struck or held; the later notes; and the place in the bar
     FIRST = "first"  # only the pitch class that sounds first
+
+
+class Weights(NamedTuple):
+    """The chord network, which hears a melody as if in C major or A minor. Matrices are as in `Layers`."""
+
+    embed: Array
+    forward: Array
+    forward_read: Array  # to the live layer, its half of the offline layer, and a guess at the melody's next step
+    backward: Array
+    backward_read: Array  # to the other half
+    glimpse: Array  # adds a step's first note to the live layer
+    live: Array  # from that layer to codebook entries, and to the next triad
+    offline: Array  # from that layer to codebook entries
+    prior: Array  # float32 (entries,): how common each was in training
 
 
 @dataclass(frozen=True)
@@ -35,14 +52,23 @@ class Style:
     minor: Array  # bool (symbols,)
     counts: Array  # float32 (symbols, moves, features): how often each feature of a step was seen
     melody: Array  # and its cost
+    changes: Array  # float32 (TRIADS, TRIADS): how often each triad followed each other, in C major or A minor
+    inversions: Array  # int8 (TRIADS, entries): the usual interval from root to bass, after each triad
     signatures: int  # 12; or 1 in a style that knows no keys
     view: View
     resolution: Resolution
+    network: Weights | None = None
+    boldness: float = 0.0  # the power by which a triad's share of the tune so far counts against it
 
     @cached_property
     def chords(self) -> tuple[Chord, ...]:
         """What is played for each codebook entry."""
         return tuple(Chord(root, quality) for quality in self.qualities for root in range(12))
+
+    @cached_property
+    def tones(self) -> Array:
+        """Of each entry, a bit for each pitch class."""
+        return np.array([sum(1 << tone for tone in chord.tones) for chord in self.chords])
 
     @cached_property
     def _label_parts(self) -> Array:
@@ -61,7 +87,20 @@ class Style:
         keys: Array = 2 * signature + self.minor[symbol]
         return keys.astype(np.int8)
 
+    @cached_property
+    def label_changes(self) -> Array:
+        """Whether each label brings a new chord, as far as the graph says."""
+        return np.asarray((self._label_parts[2] == CHANGE) & (self.melody.shape[1] > 1))
+
 
 def transposed(entries: Array, semitones: Array | int) -> Array:
+    """Serves for triads too."""
     moved: Array = entries - entries % 12 + (entries + semitones) % 12
     return moved
+
+
+def triads_of(qualities: Sequence[str]) -> Array:
+    """Of each codebook entry."""
+    return np.array(
+        [12 * (Chord(0, quality).triad.quality == "min") + root for quality in qualities for root in range(12)]
+    )

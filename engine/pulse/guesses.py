@@ -49,8 +49,8 @@ TICK, TICK_BEFORE, PACE, BAR_PACE, GAP, MANNER, VARIATION, EVIDENCE = (
 )  # fmt: skip
 OTHER_MANNER, OTHER_BAR, OTHER_PHASE, OTHER_TEMPO = range(4)
 VARIATIONS = np.array([[1e-2, 5e-4, 5e-4, 5e-4], [1e-3, 1e-5, 1e-5, 0]])  # their weights; the second row if counted in
-ANOTHER_TUNE = np.array([0.3, 0.003])  # the chance that one starts after a long rest; likewise
-LONG_REST = 3.5
+LONG_REST, AFRESH = 3.5, 0.3  # after so many seconds, the chance that the player has lost count or starts another tune
+RESUMING, ANOTHER_TUNE = 1.0, 1e-3  # and, if counted in, what weighs on keeping that tempo and metre or not
 
 POPULATION, LITTER = 200, 4096
 LIGHTEST = 1e-6  # against the heaviest
@@ -63,7 +63,7 @@ GUESS = np.dtype(
     + [(name, "i2") for name in ("metre", "tick", "gap", "manner", "counted", "group")]
 )
 STATE = np.dtype(
-    [(name, "i8") for name in ("guesses", "nodes", "links")]
+    [(name, "i8") for name in ("guesses", "nodes", "links", "counted_metres")]
     + [("prior", "f8", len(METRES)), ("taste", "f8", len(MANNERS)), ("given_period", "f8", 2)]
 )
 LINK = np.dtype([("parent", "i4"), ("child", "i4"), ("weight", "f4"), ("evidence", "i2", 6)])
@@ -93,7 +93,7 @@ class Population(NamedTuple):
 def count_in(population: Population, metres: int, place: int, time: float, period: float, doubt: float) -> None:
     """Starts afresh from a tapped beat, at a place from 0 in each of the metres whose bit is set."""
     state = population.state[0]
-    state["guesses"], state["given_period"][1] = 0, period
+    state["guesses"], state["given_period"][1], state["counted_metres"] = 0, period, metres
     for metre in range(len(BEATS)):
         if metres >> metre & 1:
             for manner in range(len(MANNERS)):
@@ -114,8 +114,11 @@ def hear(population: Population, interval: float, evidence: Array) -> None:
         total = 0.0
         for index in range(born):
             total += population.litter[index]["weight"]
-        born = _begin(population, born, total * ANOTHER_TUNE[population.guesses[0]["counted"]] if born else 1.0)
+        born = _begin(population, born, total * AFRESH if born else 1.0)
     _select(population, born)
+    for guess in population.guesses[: state["guesses"] if state["counted_metres"] else 0]:
+        if state["counted_metres"] >> guess["metre"] & 1 and abs(guess["period"] / state["given_period"][1] - 1) < 0.1:
+            guess["counted"] = 1  # it has found its way back to what was counted in
     if state["guesses"] < 2 * POPULATION:
         _breed(population)
 
@@ -149,7 +152,8 @@ def _record(tape: Array, state: Array, parent: int, child: int, weight: float, e
 def _begin(population: Population, born: int, total: float) -> int:
     """Adds guesses that the note starts a tune, most likely on a downbeat. Returns the litter's new size."""
     state, odds = population.state[0], population.odds
-    usual = state["given_period"][0] if state["given_period"][0] else 0.55
+    given = state["given_period"][1 if state["counted_metres"] else 0]
+    usual = given if given else 0.55
     for metre in range(len(BEATS)):
         for tick in range(0, BEATS[metre] * TICKS, 4 if metre == 3 else 6):
             for step in range(-3, 4):
@@ -158,8 +162,10 @@ def _begin(population: Population, born: int, total: float) -> int:
                     used = TICK + FIRST_TICK[metre] + tick, PACE + int(math.log(period / SHORTEST_PERIOD) / PACE_WIDTH)
                     chance = (1.0 if tick == 0 else 0.1 if tick % TICKS else 0.2) * (1.5 if metre == 2 else 0.5)
                     chance *= math.exp(-(1.5 if state["given_period"][0] else 0.25) * step * step) / 20
+                    as_counted = step == 0 and state["counted_metres"] >> metre & 1
+                    chance *= RESUMING if as_counted else ANOTHER_TUNE if state["counted_metres"] else 1.0
                     weight = total * chance * odds[used[0]] * odds[used[1]]
-                    guess = _new(population, population.litter[born], weight, 0.0, period, 0.14)
+                    guess = _new(population, population.litter[born], weight, 0.0, period, 0.04 if as_counted else 0.14)
                     guess["metre"], guess["tick"], guess["manner"], guess["counted"] = metre, tick, LOOSE, 0
                     _record(population.tape, population.state, 0, guess["node"], weight, (*used, -1, -1, -1, -1))
                     born += 1

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from sideman.engine.theory.metre import Metre
+
 GRID = (0.0, 1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1.0)  # sixteenths and triplets, when a step is a beat
 SHORTEST = 1 / 8  # a note that was struck counts for this much, however briefly it was held
 _FINENESS = 48
@@ -19,7 +21,16 @@ class Note(NamedTuple):
 
 class Step(NamedTuple):
     strength: int  # of its place in the bar
-    notes: tuple[Note, ...]  # a note that still sounds is taken to fill the step
+    notes: tuple[Note, ...] = ()  # a note that still sounds is taken to fill the step
+    place: int = 0  # the beat of the bar that it is in, from 0
+    metre: Metre = Metre()
+    seconds: float = 0.5  # of that beat
+    left: tuple[int, ...] = ()  # the left hand's pitches at its line, from the lowest
+
+    @classmethod
+    def at(cls, beat: float, metre: Metre, seconds: float) -> "Step":
+        """An empty one, so many beats from a downbeat."""
+        return cls(metre.strength(beat), (), int(beat % metre.beats), metre, seconds)
 
     @property
     def struck(self) -> bool:
@@ -42,17 +53,19 @@ class Quantizer:
     """Gathers a line of single notes into steps. Positions are in steps from the open step's line."""
 
     def __init__(self) -> None:
-        self.step = Step(0, ())
+        self.step = Step(0)
         self._pitch: int | None = None
 
-    def open(self, strength: int) -> None:
-        self.step = Step(strength, () if self._pitch is None else (Note(self._pitch, 0.0, 1.0, False),))
+    def open(self, empty: Step) -> None:
+        self.step = empty
+        if self._pitch is not None:
+            self._set((Note(self._pitch, 0.0, 1.0, False),))
 
     def strike(self, pitch: int, position: float) -> None:
         self.release(position)
         start = min(snap(position), GRID[-2])
         earlier = (note for note in self.step.notes if note.start < start)  # not a grace note that shares its place
-        self.step = Step(self.step.strength, (*earlier, Note(pitch, start, 1 - start, True)))
+        self._set((*earlier, Note(pitch, start, 1 - start, True)))
         self._pitch = pitch
 
     def release(self, position: float) -> None:
@@ -63,4 +76,7 @@ class Quantizer:
         length = snap(position) - start
         if struck or length:
             notes.append(Note(pitch, start, max(length, SHORTEST), struck))
-        self.step = Step(self.step.strength, tuple(notes))
+        self._set(tuple(notes))
+
+    def _set(self, notes: tuple[Note, ...]) -> None:
+        self.step = Step(self.step.strength, notes, *self.step[2:])

@@ -15,10 +15,11 @@ from sideman.engine.pulse.timeline import NEVER, SECOND, Timeline
 from sideman.engine.theory.metre import Metre
 
 SURE, SURE_FOR = 0.75, 5  # the confidence at which a band may come in, once it has lasted so many notes
+SETTLED = 12  # notes on one pulse, after which the band never goes to half or double time
 LOYALTY, SURE_LOYALTY = 1.5, 6.0
 FORGETTING = 8 * SECOND, 20 * SECOND  # a rest after which nothing of the last tune is kept; and if it was counted in
 TOGETHERNESS = 0.07  # seconds within which two beats are heard as one
-WAITING, WAITING_FROM = 3.0, 0.02  # against the best wait at full elasticity; and the seconds that are not waited
+WAITING, WAITING_FROM = 5.0, 0.03  # against the best wait at full elasticity; and the seconds that are not waited
 
 
 class Rhythms(NamedTuple):
@@ -57,6 +58,7 @@ class Tracker:
         self._count: Count | None = None
         self._last = -NEVER  # the time that the guesses count from
         self._steady_notes = 0
+        self._octaves = 0  # by which the filter's beat is slower than the band's
         self._timeline = Timeline(0, SECOND)
 
     def hear(self, onset: Onset) -> Timeline:
@@ -70,13 +72,18 @@ class Tracker:
         guesses.hear(self._population, interval, self._evidence)
         loyalty = SURE_LOYALTY if self._steady_notes >= SURE_FOR else LOYALTY
         population = self._population
+        before = float(reading["period"])
         consensus.agree(population.guesses, self._state["guesses"], population.gaps, self._readings, interval, loyalty)
-        if reading["changed"] or (reading["confidence"] < SURE and self._steady_notes < SURE_FOR):
-            self._steady_notes = 0
+        octaves = math.log2(reading["period"] / before)
+        doubles = reading["changed"] and abs(abs(octaves) - 1) < 0.15
+        if doubles and self._steady_notes >= SETTLED and abs(self._octaves + round(octaves)) <= 1:
+            self._octaves += round(
+                octaves
+            )  # half or double time may be the better reading, but the band has its groove
+        elif reading["changed"] or (reading["confidence"] < SURE and self._steady_notes < SURE_FOR):
+            self._steady_notes = self._octaves = 0
         else:
             self._steady_notes += 1
-        if not reading["counted"]:
-            self._count = None
         return self._publish(now)
 
     def tap(self, count: Count) -> Timeline:
@@ -90,7 +97,7 @@ class Tracker:
         guesses.count_in(self._population, metres, count.place, -before, period, count.doubt)
         self._reading["beat"], self._reading["period"] = count.place + before / period, period
         self._reading["metre"], self._reading["expected"] = nearest_metre(count.metre), 0
-        self._steady_notes, self._timeline = SURE_FOR, count.timeline
+        self._steady_notes, self._octaves, self._timeline = SURE_FOR, 0, count.timeline
         return self._timeline
 
     def hesitation(self, time: int) -> int:
@@ -108,23 +115,28 @@ class Tracker:
 
     def pause(self) -> None:
         self._steady_notes = SURE_FOR - 2 if self._count else 0
+        self._octaves = 0
 
     def _forget(self, now: int, keep_notes: bool = False) -> None:
         if not keep_notes:
             self._network.restart()
             self._past.fill(0)
             self._last = now
-        self._state["guesses"] = self._steady_notes = 0
+        self._state["guesses"] = self._state["counted_metres"] = self._steady_notes = self._octaves = 0
         self._reading["beat"], self._reading["period"] = 0, 100
         self._count, self._timeline = None, Timeline(now, SECOND)
 
     def _publish(self, now: int) -> Timeline:
         beat, period = float(self._reading["beat"]), float(self._reading["period"]) * SECOND
         heard = METRES[self._reading["metre"]]
-        metre = self._count.metre if self._count else self._given_metre or heard
+        metre = self._count.metre if self._count and self._reading["counted"] else self._given_metre or heard
         if metre == Metre(2) and not self._given_metre:
             metre = heard
-        if metre.beats != heard.beats:  # a bar that the filter does not know is kept by counting on
+        if self._octaves:
+            scale, metre = 2.0**self._octaves, self._timeline.metre
+            beat, period, unit = beat * scale, period / scale, min(scale, 1)
+            beat += unit * round((self._timeline.beat_at(now) - beat) / unit)
+        elif metre.beats != heard.beats:  # a bar that the filter does not know is kept by counting on
             unit = 1 if metre.beats % heard.beats else heard.beats
             beat += unit * round((self._timeline.beat_at(now) - beat) / unit)
         sure = self._steady_notes >= SURE_FOR and not (self._count and self._count.may_go_on(now))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sideman.engine.theory.keys import Key
+from sideman.engine.theory.keys import Key, pitch_class
 
 
 class Quality(NamedTuple):
@@ -38,9 +38,14 @@ QUALITIES = {
 }
 
 
+LETTERS = "CDEFGAB"
+DEGREES = "1", "b2", "2", "b3", "3", "4", "b5", "5", "#5", "6", "b7", "7"
+
+
 class Chord(NamedTuple):
     root: int
     quality: str = "maj"
+    bass: int = 0  # its interval above the root
 
     @property
     def tones(self) -> tuple[int, ...]:
@@ -53,9 +58,12 @@ class Chord(NamedTuple):
         return Chord(self.root, "min" if QUALITIES[self.quality].intervals[1] == 3 else "maj")
 
     def label(self, key: Key | None = None) -> str:
-        """In Harte's syntax, such as Bb:min7."""
-        return f"{(key or Key(0)).spell(self.root)}:{self.quality}"
+        """In Harte's syntax, such as Bb:min7 or C:maj/3."""
+        return f"{(key or Key(0)).spell(self.root)}:{self.quality}" + f"/{DEGREES[self.bass]}" * bool(self.bass)
 
     def symbol(self, key: Key | None = None) -> str:
-        """As on a lead sheet, such as Bbm7."""
-        return (key or Key(0)).spell(self.root) + QUALITIES[self.quality].suffix
+        """As on a lead sheet, such as Bbm7 or C/E."""
+        root = (key or Key(0)).spell(self.root)
+        letter = LETTERS[(LETTERS.index(root[0]) + int(DEGREES[self.bass][-1]) - 1) % 7]
+        bass = letter + {0: "", 1: "#", 2: "##", 10: "bb", 11: "b"}[(self.root + self.bass - pitch_class(letter)) % 12]
+        return root + QUALITIES[self.quality].suffix + f"/{bass}" * bool(self.bass)

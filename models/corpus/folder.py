@@ -72,7 +72,7 @@ Results = Sequence[tuple[str, Song | str]]  # for each tune in a file, its title
 
 def _has_chords(song: Song) -> bool:
     first, last = song.melody["start"][0], song.melody["end"][-1]
-    return sum(max(min(end, last) - max(start, first), 0) for start, end, _, _ in song.chords) >= 1
+    return sum(max(min(end, last) - max(start, first), 0) for start, end, *_ in song.chords) >= 1
 
 
 def _attempt(read: Callable[[], Song]) -> Song | str:

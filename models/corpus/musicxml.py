@@ -49,7 +49,9 @@ def _parse(path: Path) -> stream.Score:
     root = ElementTree.fromstring(content.lstrip(b" \t\r\n"))
     if root.tag != "score-partwise":
         raise ValueError(f"it holds a <{root.tag}>, not a <score-partwise>")
-    MusicXMLImporter().xmlRootToScore(root, score := stream.Score())  # type: ignore[no-untyped-call]
+    importer = MusicXMLImporter()  # type: ignore[no-untyped-call]
+    score: stream.Score = importer.stream  # where it puts the staves of a piano, whatever score it is given
+    importer.xmlRootToScore(root, score)  # type: ignore[no-untyped-call]
     return score
 
 
@@ -95,7 +97,8 @@ def _tones(symbol: harmony.ChordSymbol) -> Tones | None:
     )
     shape = _shape(symbol.chordKind, symbol.chordKindStr, changes)
     root = symbol.root().pitchClass
-    return (root, tuple(sorted((root + interval) % 12 for interval in shape))) if shape else None
+    bass = ((symbol.bass() or symbol.root()).pitchClass - root) % 12
+    return (root, tuple(sorted((root + interval) % 12 for interval in shape)), bass) if shape else None
 
 
 @cache

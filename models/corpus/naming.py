@@ -7,6 +7,7 @@ import numpy as np
 from sideman.engine.compiled import Array
 from sideman.engine.theory.chords import QUALITIES, Chord
 from sideman.models.corpus.song import Song, WrittenChord, chroma
+from sideman.models.corpus.symbols import Tones
 
 PLAIN = {
     "maj": 0.0,
@@ -48,15 +49,17 @@ def name_chords(song: Song) -> tuple[WrittenChord, ...]:
     path = steady_path(scores, np.where(song.places == 1, *CHANGING) * heard.sum(1).mean() / 3)
     first, last = int(others["start"].min()), int(np.ceil(others["end"].max()))
     edges = [first, *(beat for beat in (np.flatnonzero(np.diff(path)) + 1).tolist() if first < beat < last), last]
+    named = [(start, end, chords[path[start]]) for start, end in pairwise(edges)]
     return tuple(
-        WrittenChord(start, end, chords[path[start]].root, chords[path[start]].tones) for start, end in pairwise(edges)
+        WrittenChord(start, end, chord.root, chord.tones, (lowest[start] - chord.root) % 12 * (lowest[start] < 128))
+        for start, end, chord in named
     )
 
 
-def chord_of(pitches: list[int]) -> tuple[int, tuple[int, ...]] | None:
-    """The root and tones of notes struck as one chord, in any inversion. A root in the bass wins a tie."""
+def chord_of(pitches: list[int]) -> Tones | None:
+    """Notes struck as one chord, in any inversion. A root in the bass wins a tie."""
     tones = {pitch % 12 for pitch in pitches}
     for root in [pitch % 12 for pitch in sorted(pitches)]:
         if any(tones == set(Chord(root, quality).tones) for quality in QUALITIES):
-            return root, tuple(sorted(tones))
+            return root, tuple(sorted(tones)), (min(pitches) - root) % 12
     return None

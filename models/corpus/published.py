@@ -13,7 +13,7 @@ from sideman.engine.errors import SidemanError
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.folder import MUSICXML, Refusal, Songbook, read_songs
 from sideman.models.corpus.midi import MidiFile, Track, read_midi
-from sideman.models.corpus.naming import chord_of
+from sideman.models.corpus.naming import chord_of, steady_path
 from sideman.models.corpus.sequenced import mapped_beats
 from sideman.models.corpus.song import Song, WrittenChord, split_top
 from sideman.models.parallel import in_parallel
@@ -104,44 +104,51 @@ def _pop_song(path: Path) -> Song:
     corrected, original = read_midi(path), read_midi(corpora / "pop909" / "POP909" / number / f"{number}.mid")
     if set(corrected.tempo_map.metres.values()) != {Metre()} or len(corrected.tracks) < 2:
         raise SidemanError("it is not all in 4/4, or has no chords")
-    melody, chords = _lost_melody(corrected.tracks[0], original), corrected.tracks[1].notes.copy()
-    for notes in (melody, chords):
+    melody, bridge = (_lost_track(name, corrected.tracks[0], original) for name in ("MELODY", "BRIDGE"))
+    chords = corrected.tracks[1].notes.copy()
+    if len(melody) < 0.9 * len(original.find("MELODY").notes):
+        raise SidemanError("its notes do not pair with the original's")
+    for notes in (melody, bridge, chords):
         for edge in ("start", "end"):
             notes[edge] /= corrected.tempo_map.ticks_per_quarter
-    melody = split_top(melody)[0]
+    melody, bridge = split_top(melody)[0], split_top(bridge)[0]
     shift = _bar_shift(melody, corpora / "pop909-structure" / "POP909" / number / "melody.txt")
-    for notes in (melody, chords):
+    for notes in (melody, bridge, chords):
         for edge in ("start", "end"):
-            notes[edge] += shift
-    count = int(max(melody["end"].max(), chords["end"].max())) + 1
+            notes[edge] += shift or 0
+    count = int(np.concatenate([melody, bridge, chords])["end"].max()) + 1
     tempos = original.tempo_map.tempos  # those of POP909-CL are placeholders
     held = np.diff([*tempos, max(max(tempos), original.melody().notes["end"].max())])
     times = np.arange(count + 1) * list(tempos.values())[held.argmax()] / 1e6
-    return Song(str(path), melody, _struck_chords(chords), np.arange(count) % 4 + 1, (Metre(),) * count, times)
+    places = _places(chords["start"], count, trusted=shift is not None)
+    return Song(str(path), melody, _struck_chords(chords), places, (Metre(),) * count, times, (bridge,))
 
 
-def _lost_melody(piano: Track, original: MidiFile) -> Array:
-    """POP909-CL merges all the tracks. Its k-th note of each pitch is the original's k-th."""
+def _lost_track(name: str, piano: Track, original: MidiFile) -> Array:
+    """POP909-CL merges all the tracks. Its k-th note of each pitch is the original's k-th, where they have as many."""
     origins = defaultdict(list)
     for track in original.tracks:
-        for start, _, pitch, velocity in track.notes.tolist():
-            origins[pitch].append((start, track.name != "MELODY", velocity))
-    kept = []
+        for start, _, pitch, _ in track.notes.tolist():
+            origins[pitch].append((start, track.name != name))
+    kept = [piano.notes[:0]]
     for pitch, sources in origins.items():
-        notes = piano.notes[piano.notes["pitch"] == pitch]
-        if len(notes) == len(sources):
-            kept.append(notes[[not other for _, other, _ in sorted(sources)]])
-        elif not all(other for _, other, _ in sources):
-            raise SidemanError("its notes do not pair with the original's")
+        if len(notes := piano.notes[piano.notes["pitch"] == pitch]) == len(sources):
+            kept.append(notes[[not other for _, other in sorted(sources)]])
     return np.concatenate(kept)
 
 
-def _bar_shift(melody: Array, path: Path) -> int:
+def _bar_shift(melody: Array, path: Path) -> int | None:
     """The beats, up to 3, by which the melody must move to land on the analysis's: pitches and sixteenths."""
     pitches, lengths = np.loadtxt(path, int, ndmin=2).T
     starts, ours = np.cumsum(lengths) - lengths, (melody["start"] * 4).round().astype(int)
     shifts = (starts[:, None] - ours)[pitches[:, None] == melody["pitch"]]
     [(shift, votes)] = Counter(shifts.tolist()).most_common(1) or [(1, 0)]
-    if shift % 4 or votes < len(melody) / 2:
-        raise SidemanError("its melody does not land on the analysis's")
-    return int(shift // 4 % 4)
+    return None if shift % 4 or votes < len(melody) / 3 else int(shift // 4 % 4)
+
+
+def _places(changes: Array, count: int, trusted: bool) -> Array:
+    """Bars of four from beat 0, if that is trusted; but they move to where the chords change, as after an odd bar."""
+    places = (np.arange(count)[:, None] - np.arange(4)) % 4
+    changing = np.isin(np.arange(count), changes.round(1))[:, None]
+    scores = changing * np.array([1, 0, 0.5, 0])[places] + 0.03 * trusted * (np.arange(4) == 0)
+    return np.asarray(places[np.arange(count), steady_path(scores, 3.0)] + 1)

@@ -18,6 +18,7 @@ class WrittenChord(NamedTuple):
     end: float
     root: int
     tones: tuple[int, ...]  # pitch classes
+    bass: int = 0  # its interval above the root
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,20 @@ class Song:
     places: Array  # int (beats,): in the bar, from 1
     metres: tuple[Metre, ...]  # of each beat
     times: Array  # float (beats + 1,): seconds
-    voices: tuple[Array, ...] = ()  # NOTE: whatever else is written out, where no chords are
+    voices: tuple[Array, ...] = ()  # NOTE: whatever else is written out
+
+
+def recounted(song: Song, ratio: float, metre: Metre, tempo: float | None = None) -> Song:
+    """The melody and chords with `ratio` old beats to a new one, at a steady tempo: by default, the same speed."""
+    lead_in, melody = song.places[0] - 1, song.melody.copy()
+    for edge in ("start", "end"):
+        melody[edge] = (melody[edge] + lead_in) / ratio
+    chords = tuple(WrittenChord((c.start + lead_in) / ratio, (c.end + lead_in) / ratio, *c[2:]) for c in song.chords)
+    count = int(melody["end"].max()) + 1
+    seconds = 60 / tempo if tempo else ratio * np.median(np.diff(song.times))
+    return Song(
+        song.name, melody, chords, np.arange(count) % metre.beats + 1, (metre,) * count, np.arange(count + 1) * seconds
+    )
 
 
 def split_top(notes: Array) -> tuple[Array, Array]:

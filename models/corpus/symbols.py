@@ -5,7 +5,7 @@ from functools import cache
 
 from sideman.engine.theory.keys import pitch_class
 
-Tones = tuple[int, tuple[int, ...]]  # the root, and all the pitch classes
+Tones = tuple[int, tuple[int, ...], int]  # the root, the pitch classes, and the interval from the root to the bass
 
 _DEGREES = {1: 0, 2: 2, 3: 4, 4: 5, 5: 7, 6: 9, 7: 10, 9: 2, 11: 5, 13: 9}
 _SIGNS = str.maketrans({"♭": "b", "♯": "#", "\u2212": "-", "\u2013": "-", "º": "°", "\u02da": "°", "Ø": "ø", "∆": "Δ"})
@@ -28,16 +28,26 @@ def is_silence(text: str) -> bool:
 
 @cache
 def parse_symbol(text: str) -> Tones | None:
-    """Such as Bbmaj7, F#m7b5/A, C6/9, GΔ or Eb:min7/b3. A slash's bass is left out. None if it is no chord."""
+    """Such as Bbmaj7, F#m7b5/A, C6/9, GΔ or Eb:min7/b3. A slash's bass is no tone by itself. None if it is no chord."""
     plain = re.sub(r"[\s),]", "", text.translate(_SIGNS)).lstrip("(")
-    plain = re.sub(r"/(?:[A-Ga-g][#b+-]?)$" if ":" not in plain else r"/.*", "", plain).replace("/", "")
+    slash = re.search(r"/([A-Ga-g][#b+-]?)$" if ":" not in plain else r"/([#b]*\d+|[A-G][#b]?)$", plain)
+    plain = plain[: slash.start() if slash else None].replace("/", "")
     if re.fullmatch(r"[A-G][#b]?:(?:[a-z]*\d*)?\(.*\)(?:/.*)?", text.strip()):  # Harte's list of degrees
-        return _harte(text.strip())
-    found = _SYMBOL.fullmatch(plain[:2].replace("(", ":") + plain[2:].replace("(", ""))  # C(#5) is not C#5
-    if not found:
+        chord = _harte(text.strip())
+    elif found := _SYMBOL.fullmatch(plain[:2].replace("(", ":") + plain[2:].replace("(", "")):  # C(#5) is not C#5
+        root = pitch_class(found["root"])
+        chord = root, tuple(sorted((root + interval) % 12 for interval in _intervals(found)))
+    else:
         return None
-    root = pitch_class(found["root"])
-    return root, tuple(sorted((root + interval) % 12 for interval in _intervals(found)))
+    return chord and (*chord, _bass(slash[1], chord[0]) if slash else 0)
+
+
+def _bass(text: str, root: int) -> int:
+    if text[-1].isdigit():
+        return (
+            (11 if text.endswith("7") else _DEGREES.get(int(text.lstrip("#b")), 0)) + text.count("#") - text.count("b")
+        ) % 12
+    return (pitch_class(text.replace("+", "#").replace("-", "b")) - root) % 12
 
 
 def _intervals(found: re.Match[str]) -> set[int]:
@@ -71,7 +81,7 @@ def _intervals(found: re.Match[str]) -> set[int]:
     return {0} | third | fifth | extra
 
 
-def _harte(label: str) -> Tones | None:
+def _harte(label: str) -> tuple[int, tuple[int, ...]] | None:
     import mir_eval  # slow to import, and seldom needed
 
     try:

@@ -7,9 +7,11 @@ import numpy as np
 
 from sideman.engine.compiled import Array
 from sideman.engine.harmony.scorer import FEATURES, REST, STRUCK, feature_order
-from sideman.engine.harmony.style import CHANGE, HOLD, transposed
+from sideman.engine.harmony.style import CHANGE, HOLD, TRIADS, transposed, triads_of
 from sideman.models.harmony.codebook import NO_CHORD, Codebook
 from sideman.models.harmony.examples import Example
+
+INVERTED = 0.35  # the share of a change's occurrences on one bass note, from which the band plays it so
 
 
 class Passage(NamedTuple):
@@ -19,6 +21,7 @@ class Passage(NamedTuple):
     signature: int
     minor: bool
     entries: Array  # int (steps,)
+    basses: Array  # int (steps,)
     features: Array  # float32 (steps, FEATURES)
 
 
@@ -30,7 +33,8 @@ def passages(examples: Iterable[Example], codebook: Codebook) -> Iterator[Passag
             if keys[run[0]] >= 0:
                 signature, minor = divmod(int(keys[run[0]]), 2)
                 moved = example.features[run][:, feature_order(signature)]
-                yield Passage(example.name, signature, bool(minor), transposed(entries[run], -signature), moved)
+                in_c = transposed(entries[run], -signature)
+                yield Passage(example.name, signature, bool(minor), in_c, example.basses[run], moved)
 
 
 def nearest_symbols(vectors: Array, entry: Array, minor: Array) -> Array:
@@ -54,6 +58,18 @@ def tally(material: Sequence[Passage], symbol_of: Array, symbols: int, moves: in
         np.add.at(counts, (path, move), passage.features)
         progressions.append(path[move == CHANGE].tolist())
     return counts, progressions
+
+
+def tally_changes(material: Sequence[Passage], qualities: Sequence[str]) -> tuple[Array, Array]:
+    """A style's `changes` and `inversions`."""
+    triads = triads_of(qualities)
+    seen = np.zeros((TRIADS, len(triads), 12), np.float32)
+    for passage in material:
+        at = np.flatnonzero(np.diff(passage.entries)) + 1
+        np.add.at(seen, (triads[passage.entries[at - 1]], passage.entries[at], passage.basses[at]), 1)
+    changes = seen.sum(2) @ (triads[:, None] == np.arange(TRIADS)) * (1 - np.eye(TRIADS))
+    usual = seen[..., 1:].max(2) > np.maximum(INVERTED * seen.sum(2), 5)
+    return changes.astype(np.float32), (usual * (seen[..., 1:].argmax(2) + 1)).astype(np.int8)
 
 
 def steps_in(counts: Array) -> Array:

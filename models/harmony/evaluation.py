@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 
 from sideman.engine.compiled import Array
-from sideman.engine.harmony.harmonizer import LiveHarmonizer, best_labels
-from sideman.engine.harmony.scorer import TableScorer
-from sideman.engine.harmony.search import Search
+from sideman.engine.harmony.harmonizer import LiveHarmonizer
+from sideman.engine.harmony.hindsight import Hindsight
 from sideman.engine.harmony.style import Style
+from sideman.engine.harmony.taste import Taste
 from sideman.engine.theory.chords import QUALITIES, Chord
 from sideman.models.harmony.codebook import NO_CHORD, Codebook
 from sideman.models.harmony.examples import Example
-from sideman.models.harmony.likelihood import live_bits, offline_bits
+from sideman.models.harmony.likelihood import LEAST, offline_bits
 
 Totals = dict[str, Array]  # for each figure, a sum and what to divide it by
 EVERY_CHORD = Codebook.of_templates(list(QUALITIES))
@@ -30,19 +30,24 @@ FIGURES = {
 class Judge:
     def __init__(self, style: Style) -> None:
         self._style, self._codebook = style, Codebook(style.qualities, style.codebook)
-        self._scorer, self._search = TableScorer(style), Search(style.graph)
+        self._hindsight = Hindsight(style, Taste())
 
     def offline(self, example: Example) -> Array:
         """The codebook entry that `harmonize` chooses for each step."""
-        return np.asarray(self._style.label_entry[best_labels(example.steps, self._scorer, self._search)])
+        return np.asarray(self._style.label_entry[next(self._hindsight.harmonizations(example.steps))])
 
-    def live(self, example: Example) -> Array:
-        """And the one that `replay` does, with the written beat as its clock."""
-        harmonizer, entries = LiveHarmonizer(self._style), []
-        for step in example.steps:
-            entries.append(harmonizer.vote(step.glimpse())[0])
-            harmonizer.commit(step)
-        return np.array(entries)
+    def live(self, example: Example) -> tuple[Array, float]:
+        """And the one that `replay` does, on the written beat; with the bits of its surprise at the written ones."""
+        harmonizer, entries, bits = LiveHarmonizer([self._style], Taste()), [], 0.0
+        steps = example.steps
+        for step, following, right in zip(steps, [*steps[1:], steps[-1]], self._right_labels(example), strict=True):
+            glimpse = step.glimpse() if entries else step._replace(notes=step.notes[:1])
+            belief = harmonizer.ear.belief(glimpse)
+            bits -= np.log2(max(belief[right].sum() / belief.sum(), LEAST))
+            harmonizer.choose(glimpse)
+            entries.append(harmonizer.entry)
+            harmonizer.commit(step, following)
+        return np.array(entries), bits
 
     def closeness(self, example: Example, chosen: Array) -> Totals:
         """The two figures of Forsyth and Bello."""
@@ -58,13 +63,10 @@ class Judge:
 
     def score(self, example: Example) -> dict[str, Totals]:
         """Every figure: live, offline and, where that says something, for the written chords themselves."""
-        prices, right = self._scorer.price_all(example.steps), self._right_labels(example)
-        glimpsed = self._scorer.price_all([step.glimpse() for step in example.steps])
-        graph, known, scores = self._style.graph, example.harmony.sum(1) > 0, {}
-        for mode, chosen, bits in (
-            ("live", self.live(example), live_bits(graph, glimpsed, prices, right)),
-            ("offline", self.offline(example), offline_bits(graph, prices, right)),
-        ):
+        prices = self._hindsight.pricer(example.steps)(slice(None))
+        offline = self.offline(example), offline_bits(self._style.graph, prices, self._right_labels(example))
+        known, scores = example.harmony.sum(1) > 0, {}
+        for mode, (chosen, bits) in (("live", self.live(example)), ("offline", offline)):
             chords = [self._style.chords[entry] for entry in chosen]
             scores[mode] = self.closeness(example, chosen) | _manner(example, chords, known)
             scores[mode] |= {

@@ -27,6 +27,7 @@ class Example(NamedTuple):
     melody: Array  # chroma
     harmony: Array  # chroma, scaled to a peak of 1; all zero where there is none
     roots: Array  # of the written chord, else -1
+    basses: Array  # the interval from that root to the written bass
     keys: Array  # indexes in KEYS
 
     def transposed(self, up: int) -> Self:
@@ -55,40 +56,43 @@ def _each_voice(song: Song) -> Iterator[Song]:
 
 def example(song: Song, recipe: Recipe) -> Example:
     """From the step of the first note to that of the last one's end."""
-    lines, places = [], []
-    for beat, (place, metre) in enumerate(zip(song.places.tolist(), song.metres, strict=True)):
+    lines, empty = [], []
+    beats = zip(song.places.tolist(), song.metres, np.diff(song.times).tolist(), strict=True)
+    for beat, (place, metre, seconds) in enumerate(beats):
         per_beat = recipe.resolution.steps_per_beat(metre)
         lines += [beat + part / per_beat for part in range(per_beat)]
-        places += [metre.strength(place - 1 + part / per_beat) for part in range(per_beat)]
+        empty += [Step.at(place - 1 + part / per_beat, metre, seconds) for part in range(per_beat)]
     edges = np.array([*lines, len(song.places)])
-    steps = _quantize(song.melody, edges, places)
+    steps = _quantize(song.melody, edges, empty)
     struck = [index for index, step in enumerate(steps) if step.struck] or [0]
     last = max((index for index, step in enumerate(steps) if step.notes), default=0)
     kept = struck if recipe.resolution is Resolution.ONSET else list(range(struck[0], last + 1))
     steps, edges = [steps[index] for index in kept], edges[[*kept, last + 1]]
     lengths, melody = np.diff(edges), chroma(song.melody, edges)
     if song.chords:
-        harmony, roots = _written_harmony(song, edges)
+        harmony, roots, basses = _written_harmony(song, edges)
         heard = harmony
     else:  # each voice's chroma is at most 1, and their sum is scaled to a peak of 1
         heard = sum((np.minimum(chroma(voice, edges), 1) for voice in song.voices), np.zeros_like(melody))
         harmony, roots = heard / np.maximum(heard.max(1, keepdims=True), 1e-9), np.full(len(steps), -1)
+        basses = np.zeros(len(steps), int)
     if recipe.keys is Keys.LOCAL:
         keys = local_keys(melody, harmony, 1 / lengths.mean())
     else:
         keys = np.full(len(steps), krumhansl_schmuckler(lengths @ (melody + heard)) if recipe.keys is Keys.PIECE else 0)
-    return Example(song.name, steps, describe_all(steps, recipe.view), lengths, melody, harmony, roots, keys)
+    features = describe_all(steps, recipe.view)
+    return Example(song.name, steps, features, lengths, melody, harmony, roots, basses, keys)
 
 
-def _quantize(melody: Array, edges: Array, strengths: list[int]) -> list[Step]:
+def _quantize(melody: Array, edges: Array, empty: list[Step]) -> list[Step]:
     """Plays the melody into the engine's own quantizer."""
     events: list[tuple[float, int | None]] = []
     for start, end, pitch, _ in melody.tolist():
         events += [(start, pitch), (end, None)]
     events.reverse()
     quantizer, steps = Quantizer(), []
-    for line, following, strength in zip(edges.tolist(), edges[1:].tolist(), strengths, strict=False):
-        quantizer.open(strength)
+    for line, following, step in zip(edges.tolist(), edges[1:].tolist(), empty, strict=False):
+        quantizer.open(step)
         span = following - line
         while events and events[-1][0] < following - min(EARLY - 1e-3, 0.45 * span):
             beat, pitch = events.pop()
@@ -100,12 +104,13 @@ def _quantize(melody: Array, edges: Array, strengths: list[int]) -> list[Step]:
     return steps
 
 
-def _written_harmony(song: Song, edges: Array) -> tuple[Array, Array]:
+def _written_harmony(song: Song, edges: Array) -> tuple[Array, Array, Array]:
     """The chord written just before the middle of each step."""
     harmony, roots = np.zeros((len(edges) - 1, 12)), np.full(len(edges) - 1, -1)
+    basses = np.zeros(len(roots), int)
     middles = edges[:-1] + 0.45 * np.minimum(np.diff(edges), 1)
-    for start, end, root, tones in song.chords:
+    for start, end, root, tones, bass in song.chords:
         span = slice(*np.searchsorted(middles, [start, end]))
-        harmony[span], roots[span] = 0, root
+        harmony[span], roots[span], basses[span] = 0, root, bass
         harmony[span, tones] = 1
-    return harmony, roots
+    return harmony, roots, basses

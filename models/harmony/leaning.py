@@ -15,11 +15,12 @@ from sideman.engine.harmony.graph import FREE, Graph
 from sideman.engine.harmony.style import CHANGE, HOLD, Style
 from sideman.models.corpus.song import Song
 from sideman.models.harmony.codebook import Codebook
-from sideman.models.harmony.counting import hold_chances, nearest_symbols, passages, steps_in, tally
+from sideman.models.harmony.counting import hold_chances, nearest_symbols, passages, steps_in, tally, tally_changes
 from sideman.models.harmony.evaluation import Judge
 from sideman.models.harmony.examples import Example, prepare
 from sideman.models.harmony.melody import learn_melody
 from sideman.models.harmony.recipe import Recipe
+from sideman.models.harmony.retuning import retune
 from sideman.models.store import styles
 
 # What the style's own opinion is worth: in changes after one chord, in changes altogether, and in steps of melody.
@@ -51,7 +52,12 @@ def lean(style: Style, examples: Sequence[Example]) -> Style:
     steps = steps_in(style.counts).sum()
     counts = style.counts + counts * max(steps / OF_MELODY, 1)
     graph = _mixed(style.graph, pairs / seen[:, None], moves, hold_chances(counts) if moves > 1 else np.zeros(symbols))
-    return replace(style, graph=graph, counts=counts, melody=learn_melody(counts, style.entry, style.view))
+    changes, inversions = tally_changes(material, style.qualities)
+    changes = style.changes + changes * max(style.changes.sum() / ALTOGETHER, 1)
+    inversions = np.where(inversions, inversions, style.inversions)
+    melody = learn_melody(counts, style.entry, style.view)
+    style = replace(style, graph=graph, counts=counts, melody=melody, changes=changes, inversions=inversions)
+    return replace(style, network=retune(style, style.network, examples)) if style.network else style
 
 
 def _last_chords(graph: Graph, moves: int) -> Array:

@@ -23,9 +23,6 @@ class Forward:
     def restart(self) -> None:
         self._arrive(np.arange(self._states) == 0)
 
-    def forecast(self, labels: int) -> Array:
-        return np.bincount(self._label, self._flow, labels)
-
     def advance(self, likelihoods: Array) -> float:
         """Takes a step with these likelihoods of the labels, and returns its own in bits."""
         arrived = np.bincount(self._target, self._flow * likelihoods[self._label], self._states)
@@ -50,20 +47,10 @@ def _spread(mass: Array, source: Array, target: Array, chance: Array) -> Array:
     return mass
 
 
-def live_bits(graph: Graph, glimpsed: Array, prices: Array, right: Array) -> float:
-    """The sum of -log2 P(a step's chord | the melody up to its first note). All three are (steps, labels)."""
-    forward, bits = Forward(graph), 0.0
-    for glimpse, row, allowed in zip(glimpsed, prices, right, strict=True):
-        belief = forward.forecast(len(row)) * np.exp(-glimpse.astype(float))
-        bits -= np.log2(max(belief[allowed].sum() / belief.sum(), LEAST))
-        forward.advance(np.exp(-row.astype(float)))
-    return bits
-
-
 def offline_bits(graph: Graph, prices: Array, right: Array) -> float:
     """-log2 P(all the chords | the whole melody)."""
     anything, written, bits = Forward(graph), Forward(graph), 0.0
     for row, allowed in zip(prices, right, strict=True):
-        likelihoods = np.exp(-row.astype(float))
+        likelihoods = np.exp(row.min() - row.astype(float))
         bits += anything.advance(likelihoods) - written.advance(likelihoods * allowed)
     return bits

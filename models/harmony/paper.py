@@ -60,19 +60,25 @@ def cross_validate(examples: Sequence[Example], recipe: Recipe) -> tuple[float, 
     return 100 * accuracy, distortion
 
 
-def _column(songs: Sequence[Song], recipe: Recipe, place: tuple[bool, str]) -> list[Cell]:
+def _column(songs: Sequence[Song], recipe: Recipe, orders: Sequence[int], place: tuple[bool, str]) -> list[Cell]:
     normalised, codebook = place
     examples = prepare(songs, recipe)
     examples = without_keys(in_c(examples) if normalised else examples)
     cells = []
-    for order in ORDERS:
+    for order in orders:
         figures = cross_validate(examples, replace(recipe, codebook=codebook, order=order, keys=Keys.NONE))
         published = PUBLISHED[normalised][order - 1][CODEBOOKS.index(codebook) - 1]
         cells.append(Cell(normalised, order, codebook, *figures, published))
     return cells
 
 
-def tables(songs: Sequence[Song], recipe: Recipe = PAPER) -> Iterator[Cell]:
-    places = [(normalised, codebook) for codebook in reversed(CODEBOOKS[1:]) for normalised in (False, True)]
-    for column in in_parallel(partial(_column, songs, recipe), places, "cross-validating"):
+def tables(
+    songs: Sequence[Song],
+    recipe: Recipe = PAPER,
+    codebooks: Sequence[str] = CODEBOOKS[1:],
+    orders: Sequence[int] = ORDERS,
+    normalisations: Sequence[bool] = (False, True),
+) -> Iterator[Cell]:
+    places = [(normalised, codebook) for codebook in reversed(codebooks) for normalised in normalisations]
+    for column in in_parallel(partial(_column, songs, recipe, orders), places, "cross-validating", few=1):
         yield from column

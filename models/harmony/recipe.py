@@ -36,6 +36,8 @@ class Recipe:
     view: View = View.NOTES
     rhythm: bool = True  # whether the n-gram counts changes of chord, and harmonic rhythm is learned apart
     smoothing: float = 4.0  # Witten and Bell's k
+    boldness: float = 0.0
+    network: int = 0  # steps of training for a learned scorer, if there is to be one
 
     @classmethod
     def of(cls, card: Card) -> Self:

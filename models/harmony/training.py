@@ -9,7 +9,7 @@ from sideman.engine.compiled import Array
 from sideman.engine.harmony.style import Style
 from sideman.models.harmony import transducers
 from sideman.models.harmony.codebook import Codebook
-from sideman.models.harmony.counting import Passage, hold_chances, nearest_symbols, passages, tally
+from sideman.models.harmony.counting import Passage, hold_chances, nearest_symbols, passages, tally, tally_changes
 from sideman.models.harmony.examples import Example
 from sideman.models.harmony.melody import learn_melody
 from sideman.models.harmony.ngram import Ngram
@@ -19,7 +19,16 @@ COMMON = 3  # a chord other than a plain triad is learned once so many songs hav
 MODULATION = 0.03  # the chance of a change of key, once the n-gram has forgotten its context
 
 
-def train(examples: Sequence[Example], recipe: Recipe) -> Style:
+def train(examples: Sequence[Example], recipe: Recipe, rehearsals: Sequence[Example] = ()) -> Style:
+    """The rehearsals are more examples, for the network alone."""
+    if not recipe.network:
+        return build_graph(examples, recipe)
+    from sideman.models.harmony.teaching import teach  # needs torch
+
+    return teach(build_graph(examples, recipe), [*examples, *rehearsals], recipe.network)
+
+
+def build_graph(examples: Sequence[Example], recipe: Recipe) -> Style:
     codebook = Codebook.named(recipe.codebook, np.concatenate([example.harmony for example in examples]))
     material = list(passages(examples, codebook))
     minor, entry = _vocabulary(material, len(codebook.vectors), recipe)
@@ -34,7 +43,9 @@ def train(examples: Sequence[Example], recipe: Recipe) -> Style:
     graph = transducers.to_graph(transducers.compose(*machines))
     melody = learn_melody(counts, entry, recipe.view)
     signatures = 1 if recipe.keys is Keys.NONE else 12
-    return Style(graph, *codebook, entry, minor, counts, melody, signatures, recipe.view, recipe.resolution)
+    changes, inversions = tally_changes(material, codebook.qualities)
+    tables = entry, minor, counts, melody, changes, inversions
+    return Style(graph, *codebook, *tables, signatures, recipe.view, recipe.resolution, None, recipe.boldness)
 
 
 def _vocabulary(material: Sequence[Passage], entries: int, recipe: Recipe) -> tuple[Array, Array]:

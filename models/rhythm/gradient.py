@@ -37,7 +37,7 @@ def _merits(guess: Record, note: Record) -> tuple[float, float]:
 def differentiate(population: Population, heard: Array, evidence: Array, counted: bool, gradient: Array) -> float:
     """Fills in the gradient, shaped like the evidence, of the log belief. Returns the mean belief in the beat."""
     state, tape = population.state[0], population.tape
-    state["guesses"] = state["nodes"] = state["links"] = 0
+    state["guesses"] = state["nodes"] = state["links"] = state["counted_metres"] = 0
     gain, links = np.zeros(2 * len(tape)), np.zeros(len(heard) + 1, np.int64)
     last, believed, merits = heard[0]["time"], 0.0, np.zeros((guesses.LITTER, 2))
     if counted:

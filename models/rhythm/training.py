@@ -10,12 +10,13 @@ from sideman.engine.compiled import Array
 from sideman.engine.pulse import cues, guesses
 from sideman.engine.pulse.guesses import ALL_TICKS, BEATS, FIRST_TICK, PACES, TICKS, Population
 from sideman.engine.pulse.tracker import Rhythms
-from sideman.models.corpus.song import Song
+from sideman.engine.theory.metre import Metre
+from sideman.models.corpus.song import Song, recounted
 from sideman.models.network import Network, fit
 from sideman.models.rhythm.episodes import NOTES, Repertoire, describe_all, episode
 from sideman.models.rhythm.gaps import learn_gaps
 from sideman.models.rhythm.gradient import TAPE, differentiate
-from sideman.models.rhythm.variations import dance
+from sideman.models.rhythm.variations import dance, plain_tune
 
 WIDTH, SIZE, BATCH, STEPS = 96, 160, 32, 2000
 COUNTED = 11  # episodes in a batch that have a count-in
@@ -39,7 +40,7 @@ class Trainer(nn.Module):
         for notes, rows in zip(heard, described, strict=True):
             describe_all(notes, np.zeros(1, cues.PAST), rows)
         described[:COUNTED, :, cues.COUNTED] = 1
-        return heard, self.network(torch.from_numpy(described))
+        return heard, self.network(self.network.embedding(torch.from_numpy(described)))
 
     def naming_loss(self, heard: Array, hidden: Tensor) -> Tensor:
         bar = BEATS[heard["metre"]] * TICKS
@@ -77,10 +78,13 @@ def learn_rhythms(
 ) -> Rhythms:
     """From lead sheets, played by simulated performers, and from sets of real solos."""
     random = np.random.default_rng(0)
+    # Cut time is counted in four: nothing tells the two apart by ear, and a band should not have to guess.
+    standards = [recounted(song, 0.5, Metre()) if song.metres[0] == Metre(2, 2) else song for song in standards]
     waltzes = [song for song in standards if song.metres[0].beats == 3 or song.metres[0].compound] or standards
     dances = [dance(song, random) for song in [*standards] * 4 + [*waltzes] * 7]
-    repertoires = [Repertoire(ballads, 0.24), Repertoire(standards, 0.16), Repertoire(waltzes, 0.07)]
-    repertoires += [Repertoire(dances, 0.25), *(Repertoire(songs, 0.28 / len(solos), True) for songs in solos)]
+    repertoires = [Repertoire(ballads, 0.23), Repertoire(standards, 0.15), Repertoire(waltzes, 0.05)]
+    repertoires += [Repertoire([plain_tune(random) for _ in range(len(dances) // 2)], 0.12)]
+    repertoires += [Repertoire(dances, 0.21), *(Repertoire(songs, 0.24 / len(solos), True) for songs in solos)]
     trainer = Trainer(repertoires)
     fit(trainer, lambda: trainer.naming_loss(*trainer.batch()), steps, 5e-3, "naming ticks")
     trainer.hand_over()

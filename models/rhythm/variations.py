@@ -1,21 +1,55 @@
-"""Variations on songs. They stand in for the reels, jigs and marches that the tracker has no licence to learn from."""
+"""Variations on songs. They stand in for the dances, carols and nursery songs that the tracker's corpora lack."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sideman.engine.theory.metre import Metre
-from sideman.models.corpus.song import Song
+from sideman.models.corpus.song import NOTE, Song, recounted
+
+# Rhythms of one bar, by its beats: for within a phrase, and for its end.
+CELLS = {
+    4: (
+        [*[(1, 1, 1, 1)] * 6, (1, 1, 2), (2, 1, 1), (2, 2), (1.5, 0.5, 1, 1), (1.5, 0.5, 1.5, 0.5), (1, 0.5, 0.5, 1, 1),
+         (0.5, 0.5, 0.5, 0.5, 1, 1), (1, 1, 1, 0.5, 0.5), (1, 1, 1.5, 0.5), (0.75, 0.25, 1, 0.75, 0.25, 1), (0.5,) * 8],
+        [*[(1, 1, 2)] * 4, (4,), (4,), (3, 1), (2, 2), (1.5, 0.5, 2), (2, 1, 1), (1, 1, 1, 1), (1, 2, 1)],
+    ),
+    3: (
+        [(1, 1, 1), (1, 1, 1), (2, 1), (2, 1), (1.5, 0.5, 1), (1, 1, 0.5, 0.5), (2, 0.5, 0.5), (1, 0.5, 0.5, 0.5, 0.5)],
+        [(3,), (3,), (2, 1), (2, 1), (2, 0.5, 0.5), (2, 0.75, 0.25), (1, 1, 1)],
+    ),
+}  # fmt: skip
+FORMS = "AABA", "ABAC", "AABB", "ABCC", "ABAB", "ABCA", "AABC"
 
 
-def recounted(song: Song, ratio: int, metre: Metre, tempo: float) -> Song:
-    """With `ratio` beats to the new beat."""
-    melody = song.melody.copy()
-    for edge in ("start", "end"):
-        melody[edge] = (melody[edge] + song.places[0] - 1) / ratio
-    count = int(melody["end"].max()) + 1
-    places, times = np.arange(count) % metre.beats + 1, np.arange(count + 1) * 60 / tempo
-    return Song(song.name, melody, (), places, (metre,) * count, times)
+def plain_tune(random: np.random.Generator) -> Song:
+    """Short phrases of plain rhythms and small steps, that come back as they were or a degree away."""
+    beats = 4 if random.random() < 0.75 else 3
+
+    def bar(cells: Sequence[tuple[float, ...]]) -> list[tuple[float, int]]:
+        lengths = cells[int(random.integers(len(cells)))]
+        moves = random.choice([0, 0, 0, 1, 1, 1, -1, -1, -1, -1, 2, 2, -2, -2, 3, -3, 4, -4], len(lengths))
+        return list(zip(lengths, (random.choice([0, 0, 1, 2, 2, 3, 4, 4, 5]) + np.cumsum(moves)).tolist(), strict=True))
+
+    within, ending = CELLS[beats]
+    line: list[tuple[float, int]] = []
+    for _ in range(3):
+        bars = int(random.choice([1, 2, 2, 2, 4, 4]))
+        phrases = {name: [note for _ in range(bars - 1) for note in bar(within)] for name in "ABC"}
+        phrases = {name: notes + bar(ending if bars > 1 else within + ending) for name, notes in phrases.items()}
+        for name in random.choice(FORMS) + random.choice(FORMS):
+            shift = random.choice([0, 0, 0, 0, 1, -1, 2])
+            line += [(length, degree + shift) for length, degree in phrases[name]]
+    line = [(beats - 1, 0), (1, -3), *line]
+    ends = np.cumsum([length for length, _ in line])
+    notes = [
+        (end - n, end, 60 + 12 * (d // 7) + (0, 2, 4, 5, 7, 9, 11)[d % 7], 80)
+        for end, (n, d) in zip(ends, line, strict=True)
+    ]
+    count, melody = round(ends[-1]), np.array(notes[1 if random.random() < 0.35 else 2 :], NOTE)
+    times = np.arange(count + 1) * 60 / random.uniform(80, 135)
+    return Song("", melody, (), np.arange(count) % beats + 1, (Metre(beats),) * count, times)
 
 
 def running(song: Song, unit: float, share: float, random: np.random.Generator) -> Song:
@@ -51,9 +85,7 @@ def dance(song: Song, random: np.random.Generator) -> Song:
     if metre.beats == 3:
         return running(song, random.choice([0.5, 1]), share / 2, random)
     if metre.beats == 2:
-        song = replace(song, places=song.places * 2 - 1)
-        song.melody["start"] *= 2
-        song.melody["end"] *= 2
+        song = recounted(song, 0.5, Metre())
     kind = random.random()
     if kind < 0.3:
         jig = recounted(song, 2, Metre(6, 8), random.uniform(68, 120))

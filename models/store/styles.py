@@ -5,18 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sideman.engine.compiled import Array
 from sideman.engine.errors import SidemanError
+from sideman.engine.harmony.context import GLIMPSE, WIDTH
 from sideman.engine.harmony.graph import FREE, Graph
+from sideman.engine.harmony.learned import LEADS, PATTERNS
 from sideman.engine.harmony.scorer import FEATURES
-from sideman.engine.harmony.style import Style, View
+from sideman.engine.harmony.style import TRIADS, Style, View, Weights
 from sideman.engine.pulse.conductor import Resolution
 from sideman.engine.theory.chords import QUALITIES
 from sideman.models.store import archive
 from sideman.models.store.archive import Card
 
 SHIPPED = Path(__file__).parent / "shipped" / "styles"
-DEFAULT = "pop"
-TABLES = "codebook", "entry", "minor", "counts", "melody"
+AUTO, AUTO_CHOICES = "auto", ("folk", "pop", "jazz")  # the first plays until another suits the melody better
+TABLES = "codebook", "entry", "minor", "counts", "melody", "changes", "inversions"
 
 
 class Model(NamedTuple):
@@ -42,9 +45,11 @@ def read_card(path: Path) -> Card:
 
 def save(path: Path, style: Style, card: Card) -> None:
     facts = {"kind": "style"} | {
-        name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution")
+        name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution", "boldness")
     }
     tables = {name: getattr(style, name) for name in TABLES}
+    if style.network:  # half precision halves the file, and changes no chord to speak of
+        tables |= {f"network_{name}": array.astype(np.float16) for name, array in style.network._asdict().items()}
     archive.write(path, card | facts, style.graph._asdict() | tables)
 
 
@@ -58,12 +63,30 @@ def load(path: Path) -> Model:
             signatures=card["signatures"],
             view=View(card["view"]),
             resolution=Resolution(card["resolution"]),
+            network=_network(arrays),
+            boldness=float(card["boldness"]),
         )
         if not _is_consistent(style):
             raise ValueError("its arrays do not fit together")
     except (IndexError, KeyError, TypeError, ValueError) as error:
         raise archive.damaged(path, error) from error
     return Model(style, card, digest)
+
+
+def _network(arrays: dict[str, Array]) -> Weights | None:
+    if "network_embed" not in arrays:
+        return None
+    return Weights(*(np.ascontiguousarray(arrays[f"network_{name}"], np.float32) for name in Weights._fields))
+
+
+def _network_fits(weights: Weights, entries: int) -> bool:
+    width, gates, layer = weights.embed.shape[1], weights.forward.shape[1], weights.glimpse.shape[1]
+    both = width + gates // 4 + 1
+    shapes = [(WIDTH + 1, width), (both, gates), (both, 2 * layer + LEADS + PATTERNS), (both, gates), (both, layer)]
+    shapes += [(GLIMPSE + 1, layer), (layer + 1, entries + TRIADS), (layer + 1, entries), (entries,)]
+    return (
+        [array.shape for array in weights] == shapes and gates % 4 == 0 and all(np.isfinite(a).all() for a in weights)
+    )
 
 
 def _is_consistent(style: Style) -> bool:
@@ -85,6 +108,9 @@ def _is_consistent(style: Style) -> bool:
         and style.melody.shape[::2] == (len(style.entry), FEATURES)
         and style.counts.shape == style.melody.shape
         and style.melody.dtype == np.float32
+        and style.changes.shape == (TRIADS, TRIADS)
+        and style.inversions.shape == (TRIADS, len(style.chords))
+        and (style.network is None or _network_fits(style.network, len(style.chords)))
         and style.signatures in (1, 12)
         and np.isfinite(style.melody).all()
     )

@@ -9,7 +9,7 @@ from sideman.models.store import styles as store
 
 def _show(path: Path) -> None:
     card = store.read_card(path)
-    print(f"  {path.stem:<8} {card['about']}{' (default)' * (path == store.shipped_path(store.DEFAULT))}")
+    print(f"  {path.stem:<8} {card['about']}")
     print(f"{'':11}Licence: {card['licence']}")
     for source in card["sources"]:
         print(f"{'':11}From {source['name']}: {source['credit']}; {source['licence']}")
@@ -21,6 +21,7 @@ def styles(options: Namespace) -> int:
     if options.models:
         return 0
     print("Styles (--style):")
+    print(f"  {store.AUTO:<8} whichever of {', '.join(store.AUTO_CHOICES)} suits the melody (default)")
     for name in store.shipped_names():
         _show(store.shipped_path(name))
     print("\nPatterns (--pattern):")

@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,26 +19,29 @@ from sideman.realtime.replay.results import result_paths, spans, write_results
 from sideman.realtime.settings import Settings
 from sideman.realtime.takes.take import SUFFIX, read_take
 
+MOST_VARIATIONS = 12
+Accompany = Callable[[Performance, Settings], Iterator[list[Action]]]
+
 
 def replay(options: Namespace) -> int:
     timings, latencies = array("q"), array("q")
     warm: set[Settings] = set()
 
-    def on_virtual_clock(performance: Performance, settings: Settings) -> list[Action]:
+    def on_virtual_clock(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
         if settings not in warm:
             settings.warm_up()
             warm.add(settings)
-        return virtual.replay(performance, settings.accompanist(), timings)
+        yield virtual.replay(performance, settings.accompanist(), timings)
 
-    def through_ports(performance: Performance, settings: Settings) -> list[Action]:
+    def through_ports(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
         from sideman.realtime.live.backend import choose_api
         from sideman.realtime.replay.wired import play_through_ports
 
         api = choose_api(options.api)
-        on_virtual_clock(performance, settings)
+        next(on_virtual_clock(performance, settings))
         wired = play_through_ports(performance, settings, api)
         latencies.extend(1000 * latency for latency in wired.latencies)
-        return wired.actions
+        yield wired.actions
 
     status = _accompany_all(options, Settings(), through_ports if options.realtime else on_virtual_clock)
     if timings:
@@ -50,27 +54,30 @@ def replay(options: Namespace) -> int:
 
 
 def harmonize(options: Namespace) -> int:
-    return _accompany_all(options, Settings(clock="file"), virtual.harmonize)
+    if not 1 <= options.variations <= MOST_VARIATIONS:
+        raise SidemanError(f"--variations takes a number from 1 to {MOST_VARIATIONS}")
+    return _accompany_all(options, Settings(clock="file"), virtual.harmonize, options.variations)
 
 
 def _spread(nanoseconds: Sequence[int]) -> str:
     return "p50 {:.3f} ms, p99 {:.3f} ms, worst {:.3f} ms".format(*np.percentile(nanoseconds, [50, 99, 100]) / 1e6)
 
 
-def _accompany_all(
-    options: Namespace, defaults: Settings, accompany: Callable[[Performance, Settings], list[Action]]
-) -> int:
+def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany, versions: int = 1) -> int:
     """One bad file does not stop the others."""
-    defaults.changed(vars(options)).load_model()  # a bad option is reported once
+    defaults.changed(vars(options)).load_styles()  # a bad option is reported once
     if options.out.exists() and not options.out.is_dir():
         raise SidemanError(f"--out names a folder, and {options.out} is a file")
     status = 0
-    for path, targets in zip(options.files, list(_targets(options.files, options.out)), strict=True):
+    files = options.files
+    targets = iter(list(_targets([path for path in files for _ in range(versions)], options.out)))
+    for path in files:
+        own_targets = list(islice(targets, versions))
         try:
             performance, settings = _read(path, options, defaults)
-            actions = accompany(performance, settings)
-            write_results(targets, performance, actions)
-            print(f"{path}: {_summary(actions)} -> {targets[0]}")
+            for paths, actions in zip(own_targets, accompany(performance, settings), strict=False):
+                write_results(paths, performance, actions)
+                print(f"{path}: {_summary(actions)} -> {paths[0]}")
         except (SidemanError, OSError) as error:
             print(f"sideman: {f'{path}: ' * isinstance(error, SidemanError)}{explain(error)}", file=sys.stderr)
             status = 1

@@ -11,6 +11,7 @@ from sideman.models.corpus.folder import Songbook, read_songs, song_files
 from sideman.models.corpus.song import Song
 from sideman.models.harmony.examples import prepare
 from sideman.models.harmony.leaning import lean, nearest_style
+from sideman.models.harmony.lessons import rehearsals
 from sideman.models.harmony.recipe import PAPER, Recipe
 from sideman.models.store import styles
 from sideman.models.store.archive import Card
@@ -20,11 +21,17 @@ CHORALES = "music21:bach"
 
 
 def given_recipe(options: Namespace) -> Recipe | None:
-    """None if no option asks for one."""
+    """None if no option asks for a new graph."""
     given = {field.name: value for field in fields(Recipe) if (value := getattr(options, field.name)) is not None}
     base = PAPER if options.paper else Recipe()
-    if not given and not options.paper:
+    if not 0 <= given.get("network", 0) <= 10**6:
+        raise SidemanError("--network takes a number of training steps, up to a million")
+    if not set(given) - {"network"} and not options.paper:
         return None
+    if given.get("network") and given.get("resolution", "beat") != "beat":
+        raise SidemanError("--network works a beat at a time; leave out --resolution")
+    if not 0 <= given.get("boldness", 0) <= 1:
+        raise SidemanError("--boldness takes a number from 0 to 1")
     if not 0 < given.get("smoothing", 1) <= 1000:
         raise SidemanError("--smoothing must be above 0, and at most 1000")
     return replace(base, **{name: type(getattr(base, name))(value) for name, value in given.items()})
@@ -54,7 +61,7 @@ def train(options: Namespace) -> int:
     check_target(options.out, (".model",))
     recipe, start = given_recipe(options), options.start
     if start and start.lower() == "nothing":
-        recipe, start = recipe or Recipe(), None
+        recipe, start = recipe or Recipe(network=options.network or 0), None
     if recipe and start:
         raise SidemanError(
             "the options of a new graph cannot change the style that --from names; leave out one or other"
@@ -70,13 +77,19 @@ def train(options: Namespace) -> int:
     card: Card = {"about": "learned from your songs", "licence": options.licence}
     card["sources"] = [own | {"licence": options.licence}]
     if recipe:
-        style = training.train(prepare(songs, recipe), recipe)
+        style = training.train(prepare(songs, recipe), recipe, rehearsals(songs, recipe))
         card["settings"] = asdict(recipe)
         print(f"Built a graph of {len(style.graph.final):,} states and {len(style.graph.cost):,} arcs")
     else:
         start = start or nearest_style(songs)
         base = styles.load(start)
-        style = lean(base.style, prepare(songs, Recipe.of(base.card)))
+        recipe = replace(Recipe.of(base.card), network=options.network or 0)
+        examples = prepare(songs, recipe)
+        style = lean(base.style, examples)
+        if recipe.network:
+            from sideman.models.harmony.teaching import teach  # needs torch
+
+            style = teach(style, examples + rehearsals(songs, recipe), recipe.network)
         card |= {"settings": base.card["settings"], "sources": base.card["sources"] + card["sources"]}
         card["licence"] = f"{base.card['licence']} as {start.stem}; its new songs: {options.licence}"
         print(f"Started from {start.stem} ({base.card['licence']})")

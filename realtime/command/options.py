@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path
 
 
-def _model_options(verb: argparse._ActionsContainer, required: bool = False) -> None:
-    model = verb.add_mutually_exclusive_group(required=required)
-    model.add_argument("--style", metavar="NAME", help="one that `sideman styles` lists (default: pop)")
+def _model_options(verb: argparse._ActionsContainer, default: str = "") -> None:
+    model = verb.add_mutually_exclusive_group(required=not default)
+    usual = f" (default: {default})" * bool(default)
+    model.add_argument("--style", metavar="NAME", help=f"one that `sideman styles` lists{usual}")
     model.add_argument("--model", metavar="FILE", help="a model file, in place of a style")
 
 
@@ -27,13 +28,17 @@ def _recipe_options(verb: argparse.ArgumentParser) -> None:
     choice("--view", choices=("notes", "first"), help="what the melody table sees of a step")
     group.add_argument("--rhythm", action=argparse.BooleanOptionalAction, help="learn harmonic rhythm apart")
     group.add_argument("--smoothing", type=float, metavar="K", help="Witten and Bell's k (default: 4)")
+    group.add_argument("--boldness", type=float, metavar="0..1", help="favour chords that a tune has had less of")
+    verb.add_argument("--network", type=int, metavar="STEPS", help="train the chord network for so long (needs torch)")
 
 
 def _musical_options(verb: argparse.ArgumentParser, clock: str) -> None:
     group = verb.add_argument_group("musical options")
-    _model_options(group)
+    _model_options(group, "auto")
     group.add_argument("--pattern", metavar="NAME", help="one that `sideman styles` lists (default: block)")
     group.add_argument("--key", help="such as C, Bb or F#m (default: found by listening)")
+    group.add_argument("--chords", metavar="KIND", help="simple, usual or rich")
+    group.add_argument("--changes", metavar="RATE", help="how often the chord changes: rarely, usual or often")
     group.add_argument("--split", metavar="NOTE", help="the melody's lowest note, such as C4 (default: by listening)")
     group = verb.add_argument_group("keeping time")
     group.add_argument("--clock", help=f"follow, fixed, midi, link or file (default: {clock})")
@@ -87,6 +92,7 @@ def parser() -> argparse.ArgumentParser:
 
     harmonize = add("harmonize", "files", "accompany files, knowing the whole melody")
     _file_options(harmonize)
+    harmonize.add_argument("--variations", metavar="N", type=int, default=1, help="write so many harmonizations")
     _musical_options(harmonize, "file")
 
     _api_option(add("ports", "live", "list MIDI ports"))
@@ -104,7 +110,7 @@ def parser() -> argparse.ArgumentParser:
 
     evaluate = add("evaluate", "scoring", "score a model against songs' own chords")
     evaluate.add_argument("songs", metavar="FOLDER", nargs="*", type=Path, help=songs)
-    _model_options(evaluate)
+    _model_options(evaluate, "the nearest")
     evaluate.add_argument("--folds", type=int, metavar="N", help="cross-validate new graphs instead, split by piece")
     evaluate.add_argument("--tables", action="store_true", help="reproduce both of the paper's tables")
     evaluate.add_argument("--json", metavar="FILE", type=Path, help="write the figures here too")
@@ -112,7 +118,7 @@ def parser() -> argparse.ArgumentParser:
     _recipe_options(evaluate)
 
     export = add("export", "learning", "write a style's graph in OpenFst's format")
-    _model_options(export, required=True)
+    _model_options(export)
     export.add_argument("--out", metavar="FILE", type=Path, required=True, help="such as pop.fst")
     export.add_argument("--with-melody", action="store_true", help="compose it with the melody transducer")
 

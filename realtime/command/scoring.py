@@ -13,6 +13,8 @@ from sideman.engine.harmony.style import Style
 from sideman.models.corpus.song import Song
 from sideman.models.harmony.evaluation import FIGURES, Totals, folds, pooled, score_all
 from sideman.models.harmony.examples import Example, prepare
+from sideman.models.harmony.leaning import nearest_style
+from sideman.models.harmony.lessons import rehearsals
 from sideman.models.harmony.recipe import CODEBOOKS, Recipe
 from sideman.models.parallel import in_parallel
 from sideman.models.store import styles
@@ -43,16 +45,18 @@ def evaluate(options: Namespace) -> int:
 
 def _figures(options: Namespace) -> dict[str, Any]:
     recipe, named = given_recipe(options), options.model or options.style
-    if named and (recipe or options.folds):
+    if recipe is None and (options.folds or options.network):
+        recipe = Recipe(network=options.network or 0)
+    if named and recipe:
         raise SidemanError("--style and --model score a finished model, while --folds trains new ones; choose one")
-    if recipe or options.folds:
-        songs = gather(options.songs)
-        name, scores = "cross-validation", _cross_validate(songs, recipe or Recipe(), options.folds or 3)
+    path = Path(options.model) if options.model else options.style and styles.shipped_path(options.style)
+    songs = gather(options.songs)
+    if recipe:
+        name, scores = "cross-validation", _cross_validate(songs, recipe, options.folds or 3)
     else:
-        name = named or styles.DEFAULT
-        model = styles.load(Path(options.model) if options.model else styles.shipped_path(name))
-        songs = gather(options.songs)
-        scores = _score(model.style, prepare(songs, Recipe.of(model.card)))
+        path = path or nearest_style(songs)
+        model = styles.load(path)
+        name, scores = path.stem, _score(model.style, prepare(songs, Recipe.of(model.card)))
     figures = {mode: pooled([score[mode] for score in scores]) for mode in MODES}
     print(f"{name}, on {len(songs)} songs\n{'':18}" + "".join(f"{mode:>9}" for mode in MODES))
     for figure, meaning in FIGURES.items():
@@ -73,9 +77,11 @@ def _cross_validate(songs: Sequence[Song], recipe: Recipe, count: int) -> list[d
 
     if not 2 <= count <= len(songs):
         raise SidemanError(f"--folds must be from 2 to the number of songs, {len(songs)}")
-    return [
-        score for learn, test in folds(prepare(songs, recipe), count) for score in _score(train(learn, recipe), test)
-    ]
+    scores, extra = [], rehearsals(songs, recipe)
+    for learn, test in folds(prepare(songs, recipe), count):
+        held_out = {example.name for example in test}
+        scores += _score(train(learn, recipe, [example for example in extra if example.name not in held_out]), test)
+    return scores
 
 
 def _plot(path: Path, title: str, figures: Figures) -> None:
@@ -103,14 +109,22 @@ def _paper_tables(options: Namespace) -> dict[str, Any]:
     songs = gather(options.songs or [Path(CHORALES)])
     if len(songs) < paper.FOLDS:
         raise SidemanError(f"--tables needs at least {paper.FOLDS} pieces")
-    cells = {cell[:3]: cell for cell in paper.tables(songs, given_recipe(options) or Recipe())}
+    books = [options.codebook] if options.codebook else CODEBOOKS[1:]
+    orders = [options.order] if options.order else paper.ORDERS
+    normalisations = [options.keys != "none"] if options.keys else [False, True]
+    if options.codebook == "chords" or options.keys == "local":
+        raise SidemanError("the paper has no --codebook chords and no --keys local")
+    options.keys = None
+    found = paper.tables(songs, given_recipe(options) or Recipe(), books, orders, normalisations)
+    cells = {cell[:3]: cell for cell in found}
     print(f"Accuracy in per cent / distortion on {len(songs)} pieces, with the paper's figures in brackets")
-    for normalised, title in ((False, "Table 1: without"), (True, "Table 2: with")):
-        print(f"\n{title} key normalisation\n\n| order | {' | '.join(f'{name:27}' for name in CODEBOOKS[1:])} |")
-        print(f"|-------|{('-' * 29 + '|') * 6}")
-        for order in paper.ORDERS:
+    for normalised in normalisations:
+        title = "Table 2: with" if normalised else "Table 1: without"
+        print(f"\n{title} key normalisation\n\n| order | {' | '.join(f'{name:27}' for name in books)} |")
+        print(f"|-------|{('-' * 29 + '|') * len(books)}")
+        for order in orders:
             row = []
-            for *_, accuracy, distortion, published in (cells[normalised, order, name] for name in CODEBOOKS[1:]):
+            for *_, accuracy, distortion, published in (cells[normalised, order, name] for name in books):
                 theirs = "{:.1f} / {:.3f}".format(*published) if published else "none"
                 row.append(f"{f'{accuracy:.1f} / {distortion:.3f} ({theirs})':27}")
             print(f"| {order:<5} | {' | '.join(row)} |")

@@ -1,11 +1,12 @@
 """Drives the engine from a virtual clock."""
 
 from array import array
+from collections.abc import Iterator
 from time import perf_counter_ns
 
 from sideman.engine.accompanist import Accompanist
 from sideman.engine.events import Action
-from sideman.engine.harmony.harmonizer import RehearsedHarmonizer
+from sideman.engine.harmony.hindsight import RehearsedHarmonizer
 from sideman.realtime.replay.performance import Performance
 from sideman.realtime.settings import Settings
 
@@ -25,9 +26,10 @@ def replay(performance: Performance, accompanist: Accompanist, timings: "array[i
     return actions + accompanist.stop(performance.end)
 
 
-def harmonize(performance: Performance, settings: Settings) -> list[Action]:
-    """What the band plays once it has heard the whole melody."""
-    harmonizer = RehearsedHarmonizer(settings.load_model().style, settings.key)
+def harmonize(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
+    """What the band plays once it has heard the whole melody: the best harmonization, and then ever more others."""
+    harmonizer = RehearsedHarmonizer(settings.load_styles(), settings.taste)
     replay(performance, settings.accompanist(harmonizer))
-    harmonizer.rehearse()
-    return replay(performance, settings.accompanist(harmonizer))
+    while True:
+        harmonizer.rehearse()
+        yield replay(performance, settings.accompanist(harmonizer))

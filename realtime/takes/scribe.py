@@ -77,7 +77,7 @@ class _Display:
     """One line that keeps up with the music, or a line for each chord when the output is not a terminal."""
 
     def __init__(self) -> None:
-        self._chord = self._key = self._pulse = self._bar = ""
+        self._chord = self._key = self._pulse = self._bar = self._next = ""
 
     def show(self, line: bytes) -> None:
         match json.loads(line):
@@ -87,11 +87,18 @@ class _Display:
                     _say(f"{symbol:<9}{key:<10}{self._pulse}".rstrip() if symbol else "(rest)")
             case [_, "beat", place, metre, tempo]:
                 self._pulse, self._bar = f"{tempo:3.0f} bpm  {metre}", f"beat {place}"
+            case [_, "next", chances]:
+                first, *others = chances
+                self._next = f"next {first} (or {', '.join(others)})"
             case _:
                 return
         if sys.stdout.isatty():
-            status = f"{self._chord:<9}{self._key:<10}{self._pulse}  {self._bar}" if self._chord else "listening"
-            _say(f"\r{status:<50}", end="")
+            status = (
+                f"{self._chord:<9}{self._key:<10}{self._pulse}  {self._bar}  {self._next}"
+                if self._chord
+                else "listening"
+            )
+            _say(f"\r{status:<76}", end="")
 
 
 def _say(text: str, end: str = "\n") -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import mido
 
 from sideman.engine.errors import SidemanError
-from sideman.engine.events import Action, Beat, Event, Harmony, Midi, Sync
+from sideman.engine.events import Action, Beat, Event, Harmony, Midi, Outlook, Sync
 from sideman.engine.pulse.timeline import FASTEST, SLOWEST, Timeline
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.midi import LONGEST
@@ -49,6 +49,10 @@ def action_lines(actions: Iterable[Action]) -> str:
             case Harmony(time, chord, key):
                 label, symbol = (chord.label(key), chord.symbol(key)) if chord else ("N", "")
                 lines.append(f'[{time}, "chord", "{label}", "{symbol}", "{key or ""}"]\n')
+            case Outlook(time, chords, key):
+                lines.append(
+                    json.dumps([time, "next", {c.symbol(key): round(chance, 2) for c, chance in chords}]) + "\n"
+                )
     return "".join(lines)
 
 

@@ -1,6 +1,7 @@
 """The beam search against pynini's compose and shortest path, on the same graph and melodies.
 
-Sideman's time includes pricing the steps. pynini's leaves out pricing them and building their lattice.
+Both are given the same prices. pynini's time leaves out building them into a lattice. Sideman's is shown
+for the search alone, and for all that `harmonize` does to choose chords: both passes and the network.
 """
 
 import time
@@ -9,9 +10,8 @@ import numpy as np
 from common import arguments, chosen
 from oracle import lattice, shortest_path
 
-from sideman.engine.harmony.harmonizer import RehearsedHarmonizer, best_labels
-from sideman.engine.harmony.scorer import TableScorer
-from sideman.engine.harmony.search import Search
+from sideman.engine.harmony.hindsight import Hindsight, RehearsedHarmonizer
+from sideman.engine.harmony.search import DEPTH, Search
 from sideman.models.corpus.midi import read_midi
 from sideman.models.harmony.transducers import to_fst
 from sideman.realtime.replay.performance import perform
@@ -19,24 +19,26 @@ from sideman.realtime.replay.virtual import replay
 from sideman.realtime.settings import Settings
 
 options = arguments(__doc__, most=6).parse_args()
-settings = Settings(clock="file").changed(vars(options))
-style = settings.load_model().style
-scorer, search, fst = TableScorer(style), Search(style.graph), to_fst(style.graph).arcsort("ilabel")
-ours = theirs = 0.0
-same = []
+settings = Settings("pop", clock="file").changed(vars(options))
+style = settings.load_styles()[0]
+hindsight, search, fst = Hindsight(style, settings.taste), Search(style.graph), to_fst(style.graph).arcsort("ilabel")
+seconds, same = np.zeros(3), []
 for path in chosen(options):
-    file, listener = read_midi(path), RehearsedHarmonizer(style)
+    file, listener = read_midi(path), RehearsedHarmonizer([style], settings.taste)
     replay(perform(file.melody(), file.tempo_map, with_clock=True), settings.accompanist(listener))
     steps = listener.tunes[0]
-    best_labels(steps[:2], scorer, search)  # loads the kernels
-    melody = lattice(scorer.price_all(steps))
-    start = time.perf_counter()
-    labels = best_labels(steps, scorer, search)
-    middle = time.perf_counter()
+    prices = hindsight.pricer(steps)(slice(None))
+    melody, blocks = lattice(prices), np.split(prices, range(DEPTH // 2, len(prices), DEPTH // 2))
+    times = [time.perf_counter()]
+    labels = search.decode(blocks)
+    times.append(time.perf_counter())
+    next(hindsight.harmonizations(steps))
+    times.append(time.perf_counter())
     exact = shortest_path(melody, fst)[1]
-    ours, theirs = ours + middle - start, theirs + time.perf_counter() - middle
+    seconds += np.diff([*times, time.perf_counter()])
     same += (labels == exact).tolist()
+alone, in_all, theirs = seconds / len(same) * 1e6
+print(f"{len(same)} steps, with the same path on {np.mean(same):.2%}; pynini takes {theirs:.0f} us a step")
 print(
-    f"{len(same)} steps: Sideman {ours / len(same) * 1e6:.0f} us a step, pynini {theirs / len(same) * 1e6:.0f} us; "
-    f"{theirs / ours:.0f} times as fast, with the same path on {np.mean(same):.2%} of steps"
+    f"the search {alone:.0f} us ({theirs / alone:.0f} times as fast), in all {in_all:.0f} us ({theirs / in_all:.0f} times)"
 )

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sideman.engine.band.voicing import Voicer
 from sideman.engine.theory.chords import QUALITIES, Chord
 
-chords = st.builds(Chord, st.integers(0, 11), st.sampled_from(list(QUALITIES)))
+chords = st.builds(Chord, st.integers(0, 11), st.sampled_from(list(QUALITIES)), st.just(0))
 
 
 @given(st.lists(st.tuples(chords, st.integers(57, 96)), min_size=1, max_size=8))

@@ -1,8 +1,17 @@
+import numpy as np
 import pytest
-from scores import FRERE, TWINKLE, accompany, label_at, played
+from scores import FRERE, JIG, TWINKLE, accompany, label_at, labels, played, song
 
-from sideman.engine.events import Harmony
+from sideman.engine.events import Harmony, Outlook
+from sideman.engine.harmony.context import FORESEEN, Context
+from sideman.engine.harmony.hindsight import likeliest_style
+from sideman.engine.harmony.taste import Pace, Taste
+from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
+from sideman.engine.theory.metre import Metre
+from sideman.models.harmony.examples import example
+from sideman.models.harmony.recipe import Recipe
+from sideman.models.store import styles
 
 
 def keys(actions):
@@ -26,3 +35,93 @@ def test_a_given_key_decides_the_chords():
     assert label_at(accompany(melody, clock="file", style="folk", key="D"), 0.5) == "D:maj"
     assert label_at(accompany(melody, clock="file", style="folk", key="Am"), 0.5) == "A:min"
     assert set(keys(accompany(played(FRERE), clock="file", key="E"))) == {Key(4)}
+
+
+def chords(actions):
+    return [action.chord for action in actions if isinstance(action, Harmony) and action.chord]
+
+
+def fit(actions, events):
+    """The share of notes that are in the chord under them."""
+    changes = [action for action in actions if isinstance(action, Harmony)]
+    under = [(e, next(c.chord for c in reversed(changes) if c.time <= e.time + 40_000)) for e in events if e.is_note_on]
+    return np.mean([event.data[1] % 12 in chord.tones for event, chord in under])
+
+
+@pytest.mark.parametrize("style", ["auto", *styles.shipped_names()])
+def test_the_first_chord_is_consonant(style):
+    for pitch in range(12):
+        for start in (0, 1.25):
+            assert pitch in chords(accompany(played("C5", start=start, up=pitch), clock="file", style=style))[0].tones
+
+
+@pytest.mark.parametrize("style", ["auto", "pop", "folk", "jazz"])
+def test_it_recovers_from_a_jump_by_a_tritone_within_two_bars(style):
+    moved = played(TWINKLE, start=24, up=-6)
+    actions = accompany(played(TWINKLE) + moved, clock="file", style=style)
+    assert fit(actions, [event for event in moved if 28e6 <= event.time < 36e6]) >= 0.75
+
+
+def test_it_knows_what_comes_next_the_second_time_through():
+    """The phrase's third bar opens on a C that only the notes after it show to belong to F."""
+    phrase = "E5 G5 E5 C5 E5 D5 E5 G5 C5 F5 A5 F5 G5 D5 B4 D5 "
+    context, steps = Context(), example(song(phrase * 3), Recipe()).steps
+    rows = context.of_whole(steps)[0]
+    foreseen = rows[:, 12 * (FORESEEN + 1) : 12 * (FORESEEN + 2)]
+    assert foreseen[8].max() < 0.3
+    assert (foreseen[24].argmax(), foreseen[24].max() > 0.8) == (5, True)
+    actions = accompany(played(phrase * 3), clock="file", style="folk")
+    assert label_at(actions, 20.1) == "F:maj"
+
+
+def test_it_says_what_it_expects_next():
+    actions = accompany(played(TWINKLE), clock="file", style="folk")
+    outlooks = [action for action in actions if isinstance(action, Outlook)]
+    on_the_dominant = [outlook for outlook in outlooks if label_at(actions, outlook.time / 1e6).startswith("G:")]
+    assert on_the_dominant[-1].chords[0][0] == Chord(0)
+    for _, expected, _ in outlooks:
+        assert len(expected) == 3
+        assert 1 >= expected[0][1] >= expected[1][1] >= expected[2][1] > 0
+
+
+@pytest.mark.parametrize("pattern", ["block", "pop"])
+@pytest.mark.parametrize("lag", [-0.01, 0.01, 0.05])
+def test_the_band_never_contradicts_the_left_hand(pattern, lag):
+    hand = ["A2:4 F2:4 Ab2:4 E2:4 ", "C3:4 A2:4 C3:4 G2:4 ", "E3:4 D3:4 Eb3:4 C3:4 "]
+    events = played(TWINKLE, start=2) + [event for part in hand for event in played(part * 3, start=2 + lag)]
+    actions = accompany(sorted(events), clock="file", pattern=pattern)
+    assert [label_at(actions, 4.1 + 2 * bar).split("/")[0] for bar in range(7)] == (
+        ["A:min", "D:min", "Ab:maj", "C:maj"] * 2
+    )[1:]
+
+
+def test_the_band_takes_the_left_hands_inversion():
+    events = played(TWINKLE) + [event for part in ("C3:4 E2:4", "E3:4 G2:4", "G3:4 C3:4") for event in played(part)]
+    assert label_at(accompany(sorted(events), clock="file"), 2.1) == "C:maj/3"
+
+
+def test_a_bass_note_in_the_left_hand_is_in_the_chord():
+    bass = played("C3:4 A2:4 Bb2:4 G2:4 " * 3)
+    assert fit(accompany(sorted(played(TWINKLE) + bass), clock="file"), bass[2:]) == 1
+
+
+def test_simple_and_rich_chords():
+    simple, usual, rich = (
+        np.mean(
+            [len(chord.tones) for chord in chords(accompany(played(TWINKLE), clock="file", style="jazz", chords=kind))]
+        )
+        for kind in ("simple", "usual", "rich")
+    )
+    assert 3 == simple < usual < rich
+
+
+def test_how_often_the_chord_changes():
+    rarely, usual, often = (len(labels(accompany(played(TWINKLE), clock="file", changes=rate))) for rate in Pace)
+    assert rarely < usual < often
+
+
+def test_auto_tells_a_jig_from_a_pop_song():
+    choices = [styles.load(styles.shipped_path(name)).style for name in styles.AUTO_CHOICES]
+    ballad = "-:.5 E4:.25 G4:.25 A4:.25 A4:.5 G4:.5 A4:.5 C5:1.25 -:.5 C5:.25 D5:.25 E5:.25 D5:.5 C5:.5 A4:.5 G4:1.25 "
+    for name, tune in (("folk", song(JIG, 100, Metre(6, 8))), ("pop", song(ballad * 4, 72))):
+        assert styles.AUTO_CHOICES[likeliest_style(choices, Taste(), example(tune, Recipe()).steps)] == name

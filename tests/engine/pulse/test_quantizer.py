@@ -1,4 +1,4 @@
-from sideman.engine.pulse.quantizer import Note, Quantizer
+from sideman.engine.pulse.quantizer import Note, Quantizer, Step
 
 
 def test_loose_eighths_land_on_the_grid():
@@ -11,7 +11,7 @@ def test_loose_eighths_land_on_the_grid():
 def test_a_long_note_is_held_into_the_next_step():
     quantizer = Quantizer()
     quantizer.strike(60, 0)
-    quantizer.open(0)
+    quantizer.open(Step(0))
     quantizer.release(0.48)
     assert quantizer.step.notes == (Note(60, 0, 0.5, False),)
 
@@ -19,6 +19,6 @@ def test_a_long_note_is_held_into_the_next_step():
 def test_legato_over_the_line_is_not_a_held_note():
     quantizer = Quantizer()
     quantizer.strike(60, 0)
-    quantizer.open(0)
+    quantizer.open(Step(0))
     quantizer.strike(62, 0.06)
     assert quantizer.step.notes == (Note(62, 0, 1, True),)

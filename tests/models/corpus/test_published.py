@@ -23,7 +23,7 @@ def test_pop909_is_pieced_together_from_its_three_editions(tmp_path):
     )
     [song], _ = published.pop909(tmp_path)
     assert song.melody[["start", "pitch"]].tolist() == [(start + 4, pitch) for start, _, pitch in notes(FRERE)]
-    assert song.chords[0] == (4, 8, 5, (0, 5, 9))
+    assert song.chords[0] == (4, 8, 5, (0, 5, 9), 4)
     assert song.times[1] == 0.75
 
 

@@ -136,9 +136,20 @@ def test_midi_with_a_broken_accompaniment(tmp_path):
     song = read(save(tmp_path / "x.mid", waltzing(left, channel=1), waltzing(MELODY)))
     assert song.melody["pitch"].tolist() == [pitch for _, _, pitch in notes(MELODY)]
     under = [
-        next(root for start, end, root, _ in song.chords if start <= beat < end) for beat in (4, 9, 12, 16, 20, 23)
+        next(root for start, end, root, *_ in song.chords if start <= beat < end) for beat in (4, 9, 12, 16, 20, 23)
     ]
     assert under == [root for _, _, root in CHORDS]
+
+
+def test_a_hymn_on_two_staves(tmp_path):
+    upper = "".join(note(name, 6, "<staff>1</staff>") for name in ("E5", "F5", "D5", "C5"))
+    stacks = ("C3", "G3"), ("F3", "A3"), ("G3", "B3"), ("C3", "E3")
+    lower = "".join(note(a, 6, "<staff>2</staff>") + note(b, 6, "<chord/><staff>2</staff>") for a, b in stacks)
+    head = signature(0, 4).replace("</attributes>", "<staves>2</staves></attributes>")
+    (tmp_path / "x.xml").write_text(musicxml([f"{head}{upper}<backup><duration>24</duration></backup>{lower}"]))
+    song = read(tmp_path / "x.xml")
+    assert song.melody["pitch"].tolist() == [76, 77, 74, 72]
+    assert [chord.root for chord in song.chords] == [0, 5, 7, 0]
 
 
 def test_a_part_song(tmp_path):

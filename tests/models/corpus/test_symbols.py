@@ -31,13 +31,13 @@ SPELLINGS = {
 def test_the_usual_spellings(label, spellings):
     root, shape, _ = mir_eval.chord.encode(label, reduce_extended_chords=True)
     expected = root, tuple(sorted((root + np.flatnonzero(shape)) % 12))
-    assert {text: parse_symbol(text) for text in spellings.split()} == dict.fromkeys(spellings.split(), expected)
+    assert {text: parse_symbol(text)[:2] for text in spellings.split()} == dict.fromkeys(spellings.split(), expected)
 
 
 @pytest.mark.parametrize("quality", QUALITIES)
 def test_what_sideman_writes_reads_back(quality):
-    chord = Chord(3, quality)
-    assert parse_symbol(chord.symbol()) == parse_symbol(chord.label()) == (3, tuple(sorted(chord.tones)))
+    chord = Chord(3, quality, QUALITIES[quality].intervals[1])
+    assert parse_symbol(chord.symbol()) == parse_symbol(chord.label()) == (3, tuple(sorted(chord.tones)), chord.bass)
 
 
 @pytest.mark.parametrize("text", ["", "Fine", "Allegro", "Bridge", "Chorus", "D.C.", "H7", "^A", "N.C."])

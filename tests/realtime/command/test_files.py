@@ -58,6 +58,11 @@ def test_harmonize_knows_what_comes_later(sideman, tmp_path):
     assert rows(tmp_path / "o/eb.lab")[0][2] == "Eb:maj"
 
 
+def test_harmonize_offers_different_harmonizations(sideman, tmp_path):
+    assert sideman("harmonize", EXAMPLE, "--out", tmp_path, "--variations", 3)[0] == 0
+    assert len({(tmp_path / f"ode-to-joy{end}.lab").read_text() for end in ("", "-2", "-3")}) == 3
+
+
 def test_the_melody_is_picked_from_an_arrangement(sideman, tmp_path):
     path = save(tmp_path / "x.mid", track(TWINKLE, "Kit", 9, 12), track(FRERE, "Low", 1, -24), track(FRERE, "Flute"))
     assert "track 2 ('Flute')" in sideman("replay", path, "--out", tmp_path / "o")[1]

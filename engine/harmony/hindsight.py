@@ -1,0 +1,120 @@
+"""Harmonizing a melody that has been heard to its end."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from sideman.engine.compiled import Array
+from sideman.engine.harmony.context import Context
+from sideman.engine.harmony.harmonizer import Expected, LiveHarmonizer
+from sideman.engine.harmony.learned import offline_costs
+from sideman.engine.harmony.scorer import TableScorer
+from sideman.engine.harmony.search import DEPTH, Search
+from sideman.engine.harmony.style import Style, View, triads_of
+from sideman.engine.harmony.taste import Pace, Speller, Taste
+from sideman.engine.pulse.quantizer import Step
+from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.keys import Key
+
+NETWORK, TABLE = 6.0, 0.3  # what their prices count for, against the graph's, where there is a network
+OTHER_KEY = 6.0  # a step's cost in a signature other than the one that the table found
+CHANGING = {Pace.RARELY: 2.0, Pace.USUAL: 0.0, Pace.OFTEN: -0.8}  # added to each change, in the scorer's own units
+RESTLESSNESS = 2.0  # taken from it for a style's boldness
+STALE = 0.7  # and to each step on a triad that an earlier harmonization has there
+AUDITION = 256  # steps that choose among styles
+
+Pricer = Callable[[slice], Array]
+
+
+class Hindsight:
+    def __init__(self, style: Style, taste: Taste) -> None:
+        self.style, self.speller = style, Speller(style, taste)
+        self._table, self._search = TableScorer(style, taste.key), Search(style.graph)
+        self._triads = triads_of(style.qualities)[style.label_entry]
+        self._scale = NETWORK if style.network else 1.0
+        liked = np.log(self.speller.liking)[style.label_entry] / 2
+        changing = CHANGING[taste.pace] - RESTLESSNESS * style.boldness
+        self._taste = (self._scale * (changing * style.label_changes - liked)).astype(np.float32)
+
+    def pricer(self, steps: Sequence[Step]) -> Pricer:
+        """What gives the prices of a stretch of steps. With a network, the table first finds the keys to hear it in."""
+        style = self.style
+        if not style.network:
+            return lambda part: self._table.price_all(steps[part])
+        signatures = style.label_key[self._decode(lambda part: self._table.price_all(steps[part]), len(steps))] // 2
+        costs = offline_costs(style, style.network, Context(style.view is View.FIRST).of_whole(steps)[0], signatures)
+
+        def price(part: slice) -> Array:
+            elsewhere = np.float32(OTHER_KEY) * (signatures[part, None] != style.label_key // 2)
+            prices: Array = TABLE * self._table.price_all(steps[part]) + elsewhere
+            return prices + NETWORK * costs[part][:, style.label_entry]
+
+        return price
+
+    def harmonizations(self, steps: Sequence[Step]) -> Iterator[Array]:
+        """The labels of the best, and then of others that each avoid those before."""
+        pricer, used = self.pricer(steps), np.zeros((len(steps), 24), np.float32)
+        while True:
+            labels = self._decode(lambda part: pricer(part) + self._taste + used[part][:, self._triads], len(steps))
+            yield labels
+            used[np.arange(len(steps)), self._triads[labels]] += self._scale * STALE
+
+    def _decode(self, pricer: Pricer, steps: int) -> Array:
+        size = DEPTH // 2
+        return self._search.decode(pricer(slice(start, start + size)) for start in range(0, steps, size))
+
+
+def likeliest_style(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> int:
+    """The one that would be playing after hearing the start of the melody live."""
+    if len(styles) == 1:
+        return 0
+    harmonizer = LiveHarmonizer(styles, taste)
+    for step, following in pairwise(steps[:AUDITION]):
+        harmonizer.commit(step, following)
+    harmonizer.reflect()
+    return harmonizer.leader
+
+
+class RehearsedHarmonizer:
+    """Takes down the melody on a first run through it. Each `rehearse` then readies another harmonization to play."""
+
+    listens = False
+
+    def __init__(self, styles: Sequence[Style], taste: Taste) -> None:
+        self._styles, self._taste = styles, taste
+        self.resolution, self.chords = styles[0].resolution, Speller(styles[0], taste).chords
+        self.tunes: list[list[Step]] = [[]]
+        self._sources: list[tuple[Hindsight, Iterator[Array]]] = []
+        self._plan: list[tuple[Chord, Key | None]] = []  # last first
+
+    def rehearse(self) -> None:
+        if not self._sources:
+            self.tunes = [steps for steps in self.tunes if steps]
+            for steps in self.tunes:
+                hindsight = Hindsight(self._styles[likeliest_style(self._styles, self._taste, steps)], self._taste)
+                self._sources.append((hindsight, hindsight.harmonizations(steps)))
+        for (hindsight, source), steps in zip(self._sources, self.tunes, strict=True):
+            labels, last = next(source), -1
+            entries, keys = hindsight.style.label_entry[labels].tolist(), hindsight.style.label_key[labels].tolist()
+            for step, entry, key in zip(steps, entries, keys, strict=True):
+                if entry != last or step.left:
+                    chord, last = hindsight.speller.spell(entry, key, last, step.left), entry
+                self._plan.append((chord, hindsight.speller.keys[key]))
+        self._plan.reverse()
+
+    def choose(self, step: Step) -> tuple[Chord, Key | None]:
+        return self._plan[-1] if self._plan else (self.chords[0], None)
+
+    def commit(self, step: Step, following: Step) -> None:
+        if self._plan:
+            self._plan.pop()
+        else:
+            self.tunes[-1].append(step)
+
+    def reflect(self) -> Expected:
+        return ()
+
+    def restart(self) -> None:
+        if not self._sources:
+            self.tunes.append([])

@@ -1,0 +1,203 @@
+"""The learned scorer: a recurrent network's opinion of the chord, as prices on the graph's labels.
+
+One set of weights serves all twelve keys, since the network hears the melody as if in C major or A minor. Live it runs
+for the few key signatures that the beam favours. Its posterior is divided by the prior, as in a hybrid speech
+recogniser, and moves belief between the chords of each key. Between keys, belief moves by how well the melody table
+explains the notes and the network foresaw them.
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from sideman.engine.compiled import Array, kernel
+from sideman.engine.harmony import context
+from sideman.engine.harmony.context import GLIMPSE, key_order
+from sideman.engine.harmony.style import TRIADS, Style, Weights, transposed, triads_of
+from sideman.engine.network import Layers, Recurrent
+
+LEADS, PATTERNS = 13, 8  # what the network guesses of the melody: the note on the line, and when later ones come
+SLOTS = 3  # key signatures that are listened in at once
+RESEAT = 2.0  # how much likelier a signature must be to take another's slot
+GRAPH, PRIOR = 0.2, 0.25  # powers against the network's opinion, live: of the graph's, and of the prior
+COLOUR, BOLDNESS = 0.4, 1.3  # and offline: of a chord's colour against its triad, and of the style's boldness
+TABLE, FORESIGHT = 0.6, 0.7  # in a finished step's prices: the weights of the table, and of the network's guess at it
+UNLIKELIEST = 1e-4
+
+
+class LiveScorer:
+    def __init__(self, style: Style, weights: Weights) -> None:
+        slots = min(SLOTS, style.signatures)
+        self._weights = weights
+        self._network = Recurrent(Layers(*weights[:3]), slots)
+        self._orders = np.array([key_order(signature) for signature in range(12)])
+        self._entries = np.repeat(style.entry, style.melody.shape[1])  # of the labels of one signature
+        self._boost = (weights.prior**-PRIOR).astype(np.float32)
+        self._slots, self._shares = np.arange(slots), np.zeros(style.signatures)
+        self._opinions = np.zeros((slots, weights.live.shape[1]), np.float32)
+        self._scratch = np.zeros(max(weights.glimpse.shape[1], len(weights.prior)), np.float32)
+
+    def restart(self) -> None:
+        self._network.restart()
+        self._slots[:] = np.arange(len(self._slots))
+
+    def advance(self, row: Array, forecast: Array) -> None:
+        """Takes the context of a step that has just opened. Real-time safe."""
+        while (slot := _reseat(forecast, self._shares, self._slots)) >= 0:
+            self._network.restart(slot)
+        row.take(self._orders[self._slots], out=self._network.inputs)
+        self._network.step()
+
+    def weigh(self, glimpse: Array, belief: Array) -> None:
+        """Changes a belief in each label by the network's opinion. Real-time safe."""
+        _weigh(
+            self._network.outputs, glimpse, self._weights.glimpse, self._weights.live, self._slots, self._entries,
+            self._boost, self._scratch, self._opinions, belief, GRAPH,
+        )  # fmt: skip
+
+    def next_triads(self, signature: int) -> Array:
+        """Odds on each, from the last `weigh`, as they stand in C major or A minor."""
+        if signature not in self._slots:
+            return np.ones(TRIADS)
+        return softmax(self._opinions[self._slots.tolist().index(signature), -TRIADS:])
+
+    def price(self, row: Array, prices: Array) -> float:
+        """Prices the keys by how well it foresaw, in each, the melody of the step that the context has just left.
+
+        Adds that to the table's prices, and returns its surprise overall: a negative log probability.
+        """
+        return _price(self._network.outputs, self._slots, self._shares, row, self._scratch, prices[0])
+
+
+def softmax(logits: Array) -> Array:
+    odds = np.exp(logits - logits.max(-1, keepdims=True))
+    return np.asarray(odds / odds.sum(-1, keepdims=True))
+
+
+def key_runs(signatures: Array) -> Iterator[tuple[slice, int]]:
+    """The stretches of steps that share a key signature."""
+    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(signatures)) + 1).tolist(), len(signatures)]):
+        yield slice(start, stop), int(signatures[start])
+
+
+def read_both_ways(weights: Weights, rows: Array) -> tuple[Array, Array]:
+    """For each step, the inputs of the live layer, short of its glimpse, and of the offline layer."""
+    layer = weights.backward_read.shape[1]
+    onward = Recurrent(Layers(*weights[:3])).run(rows)
+    backward = Recurrent(Layers(weights.embed, weights.backward, weights.backward_read)).run(rows[:0:-1])[::-1]
+    return onward[:-1, :layer], onward[1:, layer : 2 * layer] + backward
+
+
+def offline_costs(style: Style, weights: Weights, rows: Array, signatures: Array) -> Array:
+    """(steps, entries), reading both ways, given the context's rows and each step's key signature."""
+    triads, costs = triads_of(style.qualities), np.zeros((len(signatures), len(weights.prior)), np.float32)
+    for run, signature in key_runs(signatures):
+        hidden = read_both_ways(weights, rows[run.start : run.stop + 1, key_order(signature)])[1]
+        chances = softmax(np.maximum(hidden, 0) @ weights.offline[:-1] + weights.offline[-1]) + UNLIKELIEST**2
+        pooled = chances @ (triads[:, None] == np.arange(TRIADS))
+        shares = (pooled**3 / (pooled**3).sum(1, keepdims=True)).mean(0) + 0.02  # roughly, of those that would win
+        priced = BOLDNESS * style.boldness * np.log(shares) - (1 - COLOUR) * np.log(pooled)
+        priced = priced[:, triads] - COLOUR * np.log(chances)
+        costs[run] = priced[:, transposed(np.arange(len(triads)), -signature)]
+    return costs
+
+
+@kernel
+def _reseat(forecast: Array, shares: Array, slots: Array) -> int:
+    """Sets each signature's share. If one deserves a slot, gives it the weakest's and returns which; else -1."""
+    labels = len(forecast) // len(shares)
+    for signature in range(len(shares)):
+        shares[signature] = forecast[signature * labels : (signature + 1) * labels].sum()
+    weakest, rival = 0, -1
+    for slot in range(len(slots)):
+        weakest = slot if shares[slots[slot]] < shares[slots[weakest]] else weakest
+    for signature in range(len(shares)):
+        seated = False
+        for seat in slots:
+            seated |= seat == signature
+        if not seated and (rival < 0 or shares[signature] > shares[rival]):
+            rival = signature
+    if rival < 0 or shares[rival] <= RESEAT * shares[slots[weakest]]:
+        return -1
+    slots[weakest] = rival
+    return weakest
+
+
+@kernel
+def _weigh(
+    outputs: Array,
+    glimpse: Array,
+    lead: Array,
+    live: Array,
+    slots: Array,
+    entries: Array,
+    boost: Array,
+    scratch: Array,
+    opinions: Array,
+    belief: Array,
+    graph_power: float,
+) -> None:
+    size, labels, whole = lead.shape[1], len(entries), belief.sum()
+    for slot in range(len(slots)):
+        own, opinion = belief[slots[slot] * labels : (slots[slot] + 1) * labels], opinions[slot]
+        mass = own.sum()
+        opinion[:] = 0.0
+        if mass <= 1e-3 * whole:
+            continue
+        for unit in range(size):
+            scratch[unit] = outputs[slot, unit] + lead[GLIMPSE, unit]
+        for cue in range(GLIMPSE):
+            amount = glimpse[(cue + slots[slot]) % 12 if cue < 12 else cue]
+            if amount != 0:
+                for unit in range(size):
+                    scratch[unit] += amount * lead[cue, unit]
+        for unit in range(size + 1):
+            amount = scratch[unit] if unit < size else np.float32(1)
+            if amount > 0:
+                for out in range(len(opinion)):
+                    opinion[out] += amount * live[unit, out]
+        peak, total = opinion[: len(boost)].max(), 0.0
+        scratch[:] = 0.0
+        for label in range(labels):
+            scratch[entries[label]] += own[label] / mass
+        for entry in range(len(boost)):
+            if scratch[entry] > 1e-30:
+                odds = max(opinion[entry] - peak, math.log(UNLIKELIEST))
+                wanted = math.exp(odds + graph_power * math.log(scratch[entry])) * boost[entry]
+                scratch[entry] = wanted / scratch[entry]
+                total += wanted
+        for label in range(labels):
+            own[label] *= scratch[entries[label]] / total
+
+
+@kernel
+def _chance(logits: Array, index: int) -> float:
+    total = 0.0
+    for logit in logits:
+        total += math.exp(logit - logits[index])
+    return 1 / total
+
+
+@kernel
+def _price(outputs: Array, slots: Array, shares: Array, row: Array, chances: Array, prices: Array) -> float:
+    pattern, lead = 0, -1
+    for pitch in range(12):
+        lead = pitch if row[12 * context.STRUCK + pitch] > 0 else lead
+        for group in range(3):
+            pattern |= (row[12 * (context.LATER + group) + pitch] > 0) << group
+    mean = total = 0.0
+    for slot in range(len(slots)):
+        guess, share = outputs[slot, -LEADS - PATTERNS :], shares[slots[slot]]
+        chances[slot] = _chance(guess[:LEADS], (lead - slots[slot]) % 12 if lead >= 0 else 12) + UNLIKELIEST
+        chances[slot] *= _chance(guess[LEADS:], pattern) + UNLIKELIEST
+        mean, total = mean + share * chances[slot], total + share
+    mean, labels = mean / total, len(prices) // len(shares)
+    for label in range(len(prices)):
+        prices[label] *= TABLE
+    for slot in range(len(slots)):
+        cost = FORESIGHT * math.log(mean / chances[slot])
+        for label in range(slots[slot] * labels, (slots[slot] + 1) * labels):
+            prices[label] += cost
+    return -math.log(mean)

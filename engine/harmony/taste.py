@@ -1,0 +1,62 @@
+"""What the player asks of the harmony."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.engine.compiled import Array
+from sideman.engine.harmony.style import Style, triads_of
+from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.keys import KEYS, Key
+
+
+class Richness(StrEnum):
+    SIMPLE = "simple"  # triads alone
+    USUAL = "usual"  # as in the style's songs
+    RICH = "rich"  # sevenths and sixths wherever they will do
+
+
+class Pace(StrEnum):
+    """How often the chord changes."""
+
+    RARELY = "rarely"
+    USUAL = "usual"
+    OFTEN = "often"
+
+
+class Taste(NamedTuple):
+    key: Key | None = None
+    richness: Richness = Richness.USUAL
+    pace: Pace = Pace.USUAL
+
+
+RICH = 12.0  # what a fourth tone multiplies a colour's odds by, for a player who likes them
+
+
+class Speller:
+    """Turns a choice of codebook entry and key into the chord that is played."""
+
+    def __init__(self, style: Style, taste: Taste) -> None:
+        self._simple = taste.richness is Richness.SIMPLE
+        self.chords = tuple(map(_plain, style.chords)) if self._simple else style.chords
+        self.keys = [taste.key] * len(KEYS) if taste.key or style.signatures == 1 else KEYS
+        self._triads, self._inversions = triads_of(style.qualities).tolist(), style.inversions.tolist()
+        sizes = np.array([len(chord.tones) for chord in style.chords])
+        self.liking: Array = np.where((sizes > 3) & (taste.richness is Richness.RICH), RICH, 1.0)  # of each entry
+
+    def spell(self, entry: int, key: int, before: int, left: tuple[int, ...]) -> Chord:
+        """`before` is the entry of the last different chord, or -1. The left hand's lowest note is the bass."""
+        chord, bass = self.chords[entry], 0
+        if left:
+            bass = (left[0] - chord.root) % 12
+        elif before >= 0 and not self._simple:
+            triad, down = self._triads[before], -(key // 2)
+            bass = self._inversions[triad - triad % 12 + (triad + down) % 12][entry - entry % 12 + (entry + down) % 12]
+        if bass and (chord.root + bass) % 12 in (tones := chord.tones) and len(tones) < 5:
+            chord = Chord(chord.root, chord.quality, bass)
+        return chord
+
+
+def _plain(chord: Chord) -> Chord:
+    return Chord(chord.root, "dim") if "dim" in chord.quality else chord.triad

@@ -1,0 +1,84 @@
+"""Training the networks, and that the engine computes what was trained."""
+
+import json
+
+import numpy as np
+import pytest
+import songbook
+from scores import FRERE, JIG, TWINKLE, WALTZ, song
+
+from sideman.engine.harmony import learned
+from sideman.engine.harmony.context import Context
+from sideman.engine.network import Recurrent
+from sideman.engine.pulse import guesses
+from sideman.engine.pulse.guesses import Population
+from sideman.engine.theory.metre import Metre
+from sideman.models.harmony.codebook import Codebook
+from sideman.models.harmony.examples import example
+from sideman.models.harmony.recipe import Recipe
+from sideman.models.rhythm.episodes import Repertoire, episode
+from sideman.models.store import rhythms, styles
+
+torch = pytest.importorskip("torch", reason="the networks extra is not installed")
+from sideman.models.harmony.teaching import Pupil  # noqa: E402
+from sideman.models.network import Network  # noqa: E402
+from sideman.models.rhythm.gradient import TAPE, differentiate  # noqa: E402
+from sideman.models.rhythm.training import learn_rhythms  # noqa: E402
+
+TUNES = [song(TWINKLE), song(FRERE), song(WALTZ, 140, Metre(3)), song(JIG, 100, Metre(6, 8))]
+
+
+def test_the_engines_network_equals_torchs():
+    torch.manual_seed(0)
+    network, inputs = Network(11, 10, 7, 5, dropout=0), 3 * torch.randn(1, 30, 11)
+    expected = network.read(network(network.embedding(inputs)))[0].detach().numpy()
+    assert Recurrent(network.layers()).run(inputs[0].numpy()) == pytest.approx(expected, abs=1e-3)
+
+
+def test_both_scorers_equal_torchs(monkeypatch):
+    for name, value in {"GRAPH": 0.0, "PRIOR": 0.0, "BOLDNESS": 0.0, "COLOUR": 1.0}.items():
+        monkeypatch.setattr(learned, name, value)
+    style = styles.load(styles.shipped_path("pop")).style
+    rows, glimpses = Context().of_whole(example(song(TWINKLE), Recipe()).steps)
+    pupil = Pupil(Codebook(style.qualities, style.codebook)).eval()
+    pupil.load(style.network)
+    live, _, offline, _ = (
+        out[0].softmax(-1).detach().numpy() for out in pupil(*map(torch.tensor, (rows[None], glimpses[None])))
+    )
+    costs = learned.offline_costs(style, style.network, rows, np.zeros(len(glimpses), int))
+    assert np.exp(-costs) == pytest.approx(offline, abs=2e-3)
+    scorer = learned.LiveScorer(style, style.network)
+    for row, glimpse, expected in zip(rows, glimpses, live, strict=False):
+        belief = (style.label_key < 2).astype(np.float32)
+        scorer.advance(row, belief)
+        scorer.weigh(glimpse, belief)
+        assert np.bincount(style.label_entry, belief, len(expected)) / belief.sum() == pytest.approx(expected, abs=0.01)
+
+
+def test_following_the_gradient_raises_the_filters_belief_in_the_true_beat():
+    population = Population.of(rhythms.load()[0].gaps, TAPE)
+    heard = episode([Repertoire(TUNES, 1)], np.random.default_rng(1))
+    evidence = np.zeros((len(heard), guesses.EVIDENCE), np.float32)
+    before = differentiate(population, heard, evidence, False, gradient := np.zeros_like(evidence))
+    step = gradient / np.abs(gradient).max() / 2
+    lower, higher = (
+        differentiate(population, heard, sign * step, False, 0 * step) for sign in (np.float32(-1), np.float32(1))
+    )
+    assert lower < before < higher
+
+
+def test_the_tracker_trains_to_the_shipped_shape():
+    trained = learn_rhythms(TUNES, TUNES, [TUNES[:2]], steps=2)
+    assert [array.shape for array in trained] == [array.shape for array in rhythms.load()[0]]
+    assert all(np.isfinite(array).all() for array in trained)
+
+
+@pytest.mark.parametrize("start", ["folk", "nothing"])
+def test_train_teaches_the_network_a_songbook(sideman, tmp_path, start):
+    pytest.importorskip("pynini")
+    songs, others = songbook.write(tmp_path / "songs", range(10)), songbook.write(tmp_path / "others", [11, 12])
+    assert sideman("train", songs, "--out", tmp_path / "x.model", "--from", start, "--network", 40)[0] == 0
+    assert styles.load(tmp_path / "x.model").style.network
+    assert sideman("evaluate", others, "--model", tmp_path / "x.model", "--json", tmp_path / "x.json")[0] == 0
+    figures = json.loads((tmp_path / "x.json").read_text())
+    assert min(figures[mode]["agreement"] for mode in ("live", "offline")) > 0.9
