@@ -95,6 +95,10 @@ class LiveHarmonizer:
         self._context = Context(bare=styles[0].view is View.FIRST)
         self._ears = [Ear(style, taste, self._context) for style in styles]
         self.chords = self._ears[0].speller.chords
+        self.ear = self._ears[0]  # of the style that plays
+        self.entry = self._key = -1  # of the sounding chord, in the codebook and in KEYS
+        self._chord = self.chords[0]
+        self._unheard: Step | None = None  # by the styles that are not playing
         self.restart()
 
     @property
@@ -126,7 +130,7 @@ class LiveHarmonizer:
         for ear in self._ears:
             ear.restart()
         self.ear, self.entry, self._key = self._ears[0], -1, -1
-        self._unheard: Step | None = None  # by the styles that are not playing
+        self._unheard = None
 
     def _catch_up(self) -> None:
         if self._unheard:

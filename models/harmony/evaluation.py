@@ -38,7 +38,8 @@ class Judge:
 
     def live(self, example: Example) -> tuple[Array, float]:
         """And the one that `replay` does, on the written beat; with the bits of its surprise at the written ones."""
-        harmonizer, entries, bits = LiveHarmonizer([self._style], Taste()), [], 0.0
+        harmonizer, bits = LiveHarmonizer([self._style], Taste()), 0.0
+        entries: list[int] = []
         steps = example.steps
         for step, following, right in zip(steps, [*steps[1:], steps[-1]], self._right_labels(example), strict=True):
             glimpse = step.glimpse() if entries else step._replace(notes=step.notes[:1])

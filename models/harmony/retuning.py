@@ -12,7 +12,7 @@ import numpy as np
 from sideman.engine.compiled import Array
 from sideman.engine.harmony.context import GLIMPSE, key_order
 from sideman.engine.harmony.learned import key_runs, read_both_ways, softmax
-from sideman.engine.harmony.style import Style, Weights, transposed
+from sideman.engine.harmony.style import Style, Weights, transposed, triads_of
 from sideman.models.harmony.codebook import Codebook
 from sideman.models.harmony.examples import Example
 from sideman.models.harmony.lessons import lesson
@@ -35,7 +35,11 @@ def retune(style: Style, weights: Weights, examples: Sequence[Example]) -> Weigh
             )
     live, offline, written, odd = map(np.concatenate, zip(*parts, strict=True))
     chords, next_triads = np.hsplit(weights.live, [len(weights.prior)])
-    tether = min(TETHERS, key=partial(_held_out_surprise, chords, live, written, odd)) if odd.any() else TETHERS[1]
+    tether = (
+        min(TETHERS, key=partial(_held_out_surprise, triads_of(style.qualities), chords, live, written, odd))
+        if odd.any()
+        else TETHERS[1]
+    )
     share = len(written) / (len(written) + 1000)
     prior = (1 - share) * weights.prior + share * np.bincount(written, minlength=len(weights.prior)) / max(
         len(written), 1
@@ -51,11 +55,12 @@ def _active(layer: Array) -> Array:
     return np.column_stack([np.maximum(layer, 0), np.ones(len(layer))]).astype(np.float32)
 
 
-def _held_out_surprise(old: Array, inputs: Array, written: Array, odd: Array, tether: float) -> float:
+def _held_out_surprise(triads: Array, old: Array, inputs: Array, written: Array, odd: Array, tether: float) -> float:
+    """At the written triads."""
     surprise = 0.0
     for half in (odd, ~odd):
         chances = softmax(inputs[half] @ _refit(old, inputs[~half], written[~half], tether))
-        surprise -= np.log(chances[np.arange(half.sum()), written[half]] + 1e-9).sum()
+        surprise -= np.log((chances * (triads == triads[written[half], None])).sum(1) + 1e-9).sum()
     return surprise
 
 

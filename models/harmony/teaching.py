@@ -57,7 +57,7 @@ class Pupil(nn.Module):
         taught = -(offline.detach().exp() * live).sum(-1).mean()
         chords = (1 - HINDSIGHT) * self._surprise(live, entries) + HINDSIGHT * taught + self._surprise(offline, entries)
         lead = torch.where(played[..., 12] > 0, played[..., :12].argmax(-1), 12)
-        later = rows[:, 1:, 12 * context.LATER : 12 * context.SOUNDED].unflatten(-1, (3, 12)).sum(-1) > 0
+        later = rows[:, 1:, 12 * context.LATER : 12 * context.SOUNDED].reshape(len(rows), -1, 3, 12).sum(-1) > 0
         pattern = (later * torch.tensor([1, 2, 4])).sum(-1)
         heard = functional.cross_entropy(melody[known][:, :LEADS], lead[known])
         heard = heard + functional.cross_entropy(melody[known][:, LEADS:], pattern[known])

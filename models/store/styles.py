@@ -82,7 +82,8 @@ def _network(arrays: dict[str, Array]) -> Weights | None:
 def _network_fits(weights: Weights, entries: int) -> bool:
     width, gates, layer = weights.embed.shape[1], weights.forward.shape[1], weights.glimpse.shape[1]
     both = width + gates // 4 + 1
-    shapes = [(WIDTH + 1, width), (both, gates), (both, 2 * layer + LEADS + PATTERNS), (both, gates), (both, layer)]
+    shapes: list[tuple[int, ...]] = []
+    shapes += [(WIDTH + 1, width), (both, gates), (both, 2 * layer + LEADS + PATTERNS), (both, gates), (both, layer)]
     shapes += [(GLIMPSE + 1, layer), (layer + 1, entries + TRIADS), (layer + 1, entries), (entries,)]
     return (
         [array.shape for array in weights] == shapes and gates % 4 == 0 and all(np.isfinite(a).all() for a in weights)

@@ -39,6 +39,5 @@ for path in chosen(options):
     same += (labels == exact).tolist()
 alone, in_all, theirs = seconds / len(same) * 1e6
 print(f"{len(same)} steps, with the same path on {np.mean(same):.2%}; pynini takes {theirs:.0f} us a step")
-print(
-    f"the search {alone:.0f} us ({theirs / alone:.0f} times as fast), in all {in_all:.0f} us ({theirs / in_all:.0f} times)"
-)
+print(f"the search: {alone:.0f} us, {theirs / alone:.0f} times as fast")
+print(f"in all: {in_all:.0f} us, {theirs / in_all:.0f} times as fast")
