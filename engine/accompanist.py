@@ -41,7 +41,7 @@ class Accompanist:
         self._timekeeper = Timekeeper(timing, harmonizer.resolution)
         self._conductor = self._timekeeper.conductor
         self._quantizer = Quantizer()
-        self._band = Band(harmonizer.chords, self._listener, self._actions)
+        self._band = Band(self._listener, self._actions)
         self._clock_out = ClockOut(self._actions)
         self._chord: Chord | None = None
         self._key: Key | None = None
@@ -81,6 +81,7 @@ class Accompanist:
         """Ends the tune, and releases every note."""
         self._run(now)
         self._end(now)
+        self._clock_out.stop(now)
         self._schedule(now)
         return self._flush()
 
@@ -259,7 +260,8 @@ class Accompanist:
             self._actions.append(Harmony(now, None, self._key))
         self._harmonizer.restart()
         self._timekeeper.end(now)
-        self._clock_out.stop(now)
+        if self._conductor.timeline is None:  # else the click goes on
+            self._clock_out.stop(now)
         self._quantizer = Quantizer()
         self._chord = None
         self._playing = self._grooving = self._answered = False

@@ -1,19 +1,33 @@
 """Finds the melody in keyboard playing, as a line of single notes.
 
-The melody is the top voice, wherever on the keyboard it lies. Until there is proof of a left hand, every note is taken
-for melody but one far under it. Proof is a note struck with a higher one, or one that shares time with a higher one for
-longer than legato does. From then on a note goes to the hand that it is nearer to, until the proof is some seconds old.
+The melody is the top voice, wherever on the keyboard it lies. Until there are signs of a left hand, every note is
+taken for melody but one far under it. A sign is a note struck with a higher one, or one that shares time with a higher
+one as legato does not. One sign may be a slip of the finger. After two, a note goes to the hand that it is nearer to,
+until the last sign is some seconds old.
 """
 
 from collections import deque
 from typing import NamedTuple
 
-from sideman.engine.events import ALL_NOTES_OFF, ALL_SOUND_OFF, CONTROL, DRUMS, NOTE_OFF, NOTE_ON, SUSTAIN, Midi
+from sideman.engine.events import (
+    ALL_NOTES_OFF,
+    ALL_SOUND_OFF,
+    CONTROL,
+    DRUMS,
+    NOTE_OFF,
+    NOTE_ON,
+    RESET_CONTROLLERS,
+    SUSTAIN,
+    Midi,
+)
 from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND
 
 TOGETHER = 35 * MILLISECOND  # notes this close are one onset
-LEGATO = 150 * MILLISECOND  # keys of one line may overlap by this much, or by a quarter of the longer's length
-PROOF_LASTS = 5 * SECOND
+LEGATO, SHARING = (
+    250 * MILLISECOND,
+    100 * MILLISECOND,
+)  # overlaps that are signs: of keys in turn, and of one in another
+SIGNS_LAST = 5 * SECOND
 RECENT = 8  # notes that say where a hand lies
 APART, FAR = 5, 15  # semitones: the least between the hands, and more than a melody leaps
 
@@ -34,8 +48,8 @@ class Listener:
         self.recent: deque[int] = deque(maxlen=RECENT)
         self.loudness = 80.0  # a running mean of velocities
         self.left_hand: set[int] = set()  # its keys that are down
-        self._left: deque[int] = deque(maxlen=RECENT)
-        self._proved = self._released = -NEVER
+        self._left: deque[int] = deque(maxlen=RECENT)  # the pitches of the latest signs
+        self._last_sign = self._released = -NEVER
         self._keys: dict[int, int] = {}  # when each that is down was struck
         self._pedal = False
 
@@ -44,29 +58,30 @@ class Listener:
         return not self._keys and not self._pedal
 
     def has_left_hand(self, time: int) -> bool:
-        return time - self._proved <= PROOF_LASTS
+        return len(self._left) > 1 and time - self._last_sign <= SIGNS_LAST
 
     def strike(self, message: Midi) -> bool:
         """Takes a note-on. Returns whether it is the melody."""
         time, (status, pitch, velocity) = message
         if status & 0x0F == DRUMS:
             return False
+        if time - self._last_sign > SIGNS_LAST:
+            self._left.clear()
+            if time - self.onset.time > SIGNS_LAST and not self._keys:
+                self.recent.clear()
         self._keys[pitch] = time
-        if time - self.onset.time > PROOF_LASTS and not self.has_left_hand(time) and len(self._keys) == 1:
-            self.recent.clear()
         if self.recent and time - self.onset.time <= TOGETHER:
-            lower, upper = sorted((pitch, self.recent[-1]))
-            if self._split is None and upper - lower != 12:  # an octave is one hand's
-                self._prove(lower, upper, time)
-            if pitch == lower:
-                return self._is_left(pitch, time) and self._give_left(pitch)
-            self.recent.pop()
-        elif self._is_left(pitch, time):
-            return self._give_left(pitch)
-        else:
-            held = (self._released if self._released >= self.onset.time else time) - self.onset.time
-            self.onset = Onset(time, pitch, velocity, min(held, PROOF_LASTS))
-            self.loudness += (velocity - self.loudness) / (4 if self.recent else 1)
+            under = pitch <= self.recent[-1]
+            if not under:
+                self.recent[-1] = self.pitch = pitch
+            self._sort_together(time)
+            return not under
+        if self._is_left(pitch, time):
+            self.left_hand.add(pitch)
+            return False
+        held = (self._released if self._released >= self.onset.time else time) - self.onset.time
+        self.onset = Onset(time, pitch, velocity, min(held, SIGNS_LAST))
+        self.loudness += (velocity - self.loudness) / (4 if self.recent else 1)
         self.recent.append(pitch)
         self.pitch = pitch
         return True
@@ -77,8 +92,8 @@ class Listener:
         kind = data[0] & 0xF0
         if kind in (NOTE_OFF, NOTE_ON) and data[0] & 0x0F != DRUMS and data[1] in self._keys:
             self._release(data[1], time)
-        elif kind == CONTROL and data[1] == SUSTAIN:
-            self._pedal = data[2] >= 64
+        elif kind == CONTROL and data[1] in (SUSTAIN, RESET_CONTROLLERS):
+            self._pedal = data[1] == SUSTAIN and data[2] >= 64
         elif kind == CONTROL and data[1] in (ALL_SOUND_OFF, ALL_NOTES_OFF):
             self._keys.clear()
             self.left_hand.clear()
@@ -88,41 +103,46 @@ class Listener:
         self.pitch = None
         return True
 
+    def _sort_together(self, time: int) -> None:
+        """Gives the left hand its share of the latest onset. A bare octave is one hand's."""
+        top = self.recent[-1]
+        under = [key for key, struck in self._keys.items() if struck >= self.onset.time and key < top]
+        if under != [top - 12] or self._split is not None:
+            for key in under:
+                if key not in self.left_hand:
+                    self._note_sign(key, top, time)
+
     def _release(self, pitch: int, time: int) -> None:
         struck = self._keys.pop(pitch)
         self.left_hand.discard(pitch)
         if pitch == self.pitch:
             self._released = time
-        for other, other_struck in self._keys.items() if self._split is None else ():
-            shared, longer = time - max(struck, other_struck), time - min(struck, other_struck)
-            doubled = abs(other - pitch) == 12 and abs(other_struck - struck) <= TOGETHER
-            if shared > max(LEGATO, longer / 4) and not doubled:
-                self._prove(min(pitch, other), max(pitch, other), time)
+        for other, other_struck in self._keys.items():
+            in_turn, together = other_struck - struck > TOGETHER, abs(other_struck - struck) <= TOGETHER
+            enough = max(LEGATO, 0.45 * (time - struck)) if in_turn else SHARING
+            if time - max(struck, other_struck) > enough and not (together and abs(other - pitch) == 12):
+                self._note_sign(min(pitch, other), max(pitch, other), time)
 
-    def _prove(self, lower: int, upper: int, time: int) -> None:
-        """The lower of two notes that sound together is the left hand's, if they are not both in one hand."""
-        if upper - lower < APART:
+    def _note_sign(self, lower: int, upper: int, time: int) -> None:
+        """The lower of two notes that sound together is the left hand's, unless they are both in one hand."""
+        if upper - lower < APART if self._split is None else lower >= self._split:
             return
-        self._proved = time
+        self._last_sign = time
         self._left.append(lower)
         if lower in self._keys:
             self.left_hand.add(lower)
-        if upper in self.recent:  # what was taken for melody down there was not
-            self.recent = deque((pitch for pitch in self.recent if pitch > lower + 1), RECENT)
+        if upper in self.recent and len(self._left) > 1:  # what was taken for melody down there was not
+            self.recent = deque((pitch for pitch in self.recent if pitch > lower + 1 or pitch == upper), RECENT)
 
     def _is_left(self, pitch: int, time: int) -> bool:
         if self._split is not None:
-            self._proved = time if pitch < self._split else self._proved
+            if pitch < self._split:
+                self._note_sign(pitch, 128, time)
             return pitch < self._split
         if not self.recent:
             return False
-        last = self.recent[-1]
-        if not self.has_left_hand(time):
-            self._left.clear()
-            return pitch <= min(self.recent) - FAR and time - self.onset.time < SECOND
-        from_melody = (last - pitch + min(self.recent) - pitch) / 2
+        last, lowest = self.recent[-1], min(self.recent)
+        if not self._left or (len(self._left) == 1 and not (self.left_hand and last in self._keys)):
+            return pitch <= lowest - FAR and time - self.onset.time < SECOND
+        from_melody = (last + lowest) / 2 - pitch
         return from_melody > max(pitch - max(self._left), 0) + 2 or (last in self._keys and last - pitch > 9)
-
-    def _give_left(self, pitch: int) -> bool:
-        self.left_hand.add(pitch)
-        return False

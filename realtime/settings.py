@@ -110,7 +110,10 @@ class Settings:
         return Taste(self.key, self.chords, self.changes)
 
     def load_styles(self) -> list[Style]:
-        return [_load_style(path).style for path in self._paths]
+        loaded = [_load_style(path).style for path in self._paths]
+        if self.key and loaded[0].signatures == 1:
+            raise SidemanError("this model was trained with --keys none, so it cannot keep to a --key")
+        return loaded
 
     def digests(self) -> dict[str, str]:
         """Of the model files that the music depends on."""

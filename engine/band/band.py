@@ -1,7 +1,5 @@
 """The players: they strike notes, know which are sounding, and release every one."""
 
-from collections.abc import Iterable
-
 from sideman.engine.band.patterns import Hit
 from sideman.engine.band.voicing import HIGHEST, Voicer
 from sideman.engine.events import BASS, CHORDS, DRUMS, NOTE_OFF, NOTE_ON, PROGRAM, Action, Midi
@@ -16,9 +14,9 @@ DRUM_SLOT = 128  # added to a drum's pitch to give it a slot of its own beside t
 
 
 class Band:
-    def __init__(self, chords: Iterable[Chord], listener: Listener, actions: list[Action]) -> None:
+    def __init__(self, listener: Listener, actions: list[Action]) -> None:
         """What it plays is appended to `actions`."""
-        self._voicer = Voicer(chords)
+        self._voicer = Voicer()
         self._listener = listener
         self._actions = actions
         self._sounding: dict[int, tuple[int, int, tuple[int, ...]]] = {}  # by slot: end, channel and pitches

@@ -1,11 +1,11 @@
 """Spreads a chord under the melody: a bass note, and close voices that move as little as they can."""
 
-from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 
 from sideman.engine.compiled import Array, kernel
-from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.chords import CHORDS, Chord
 
 LOWEST_BASS, LOWEST, HIGHEST = 33, 43, 72
 HOME_BASS, HOME = 42, 58  # where the bass, and the middle of the voices, drift back to
@@ -20,9 +20,14 @@ def close_voicings(chord: Chord) -> list[tuple[int, ...]]:
     return [tuple(pitches[start : start + len(tones)]) for start in range(len(pitches) - len(tones) + 1)]
 
 
+@cache
+def _all_voicings() -> dict[tuple[int, str], tuple[list[tuple[int, ...]], Array]]:
+    return {chord[:2]: (options := close_voicings(chord), np.array(options)) for chord in CHORDS}
+
+
 class Voicer:
-    def __init__(self, chords: Iterable[Chord]) -> None:
-        self._options = {chord[:2]: (options := close_voicings(chord), np.array(options)) for chord in chords}
+    def __init__(self) -> None:
+        self._options = _all_voicings()
         self._last = np.zeros(VOICES, np.int64)  # zeros before the first chord
         self._bass = HOME_BASS
 

@@ -22,6 +22,7 @@ GONE, PLACE, RECALL, WIDTH = 12 * GROUPS, 12 * GROUPS + 8, 12 * GROUPS + 26, 12 
 GLIMPSE = 16  # of a step's first note: its pitch class, and how it moves
 REMEMBERED = 512  # steps
 DOUBT = 4.5  # the likeness at which a phrase is as likely new as returning
+ALIKE = 0.7  # the cosine from which two phrases are the same, in hindsight
 MOST_NOTES = 8
 
 PAST = np.dtype(
@@ -38,6 +39,23 @@ def key_order(signature: int, size: int = WIDTH) -> Array:
     pitched = order[: GONE if size == WIDTH else 12]
     pitched += (pitched + signature) % 12 - pitched % 12
     return order
+
+
+def pool_repeats(rows: Array, opinions: Array) -> Array:
+    """Memory in hindsight: averages the opinions, (steps, n), of steps with the same melody around them."""
+    pooled = np.empty_like(opinions)
+    for start in range(0, len(opinions), 2 * REMEMBERED):
+        part = slice(start, start + 2 * REMEMBERED)
+        shapes = rows[1:][part][:, [*range(12 * STRUCK, 12 * HELD), *range(12 * SOUNDED, 12 * HOLDING)]]
+        shapes = shapes / np.maximum(np.linalg.norm(shapes, axis=1, keepdims=True), 0.5)
+        steps, padded = np.arange(len(shapes)), np.pad(shapes, ((2, 4), (0, 0)))
+        phrases = np.hstack([padded[steps + shift] for shift in range(7)])
+        phrases /= np.linalg.norm(phrases, axis=1, keepdims=True) + 1e-3
+        places = rows[:-1][part][:, PLACE : PLACE + 4]
+        weights = np.clip((phrases @ phrases.T - ALIKE) / (1 - ALIKE), 0, 1) * (places @ places.T)
+        weights = weights * (np.abs(steps[:, None] - steps) > 3) + np.eye(len(steps), dtype=np.float32)
+        pooled[part] = weights @ opinions[part] / weights.sum(1, keepdims=True)
+    return pooled
 
 
 class Context:

@@ -26,7 +26,6 @@ Expected = tuple[tuple[Chord, float], ...]
 
 class Harmonizer(Protocol):
     resolution: Resolution
-    chords: tuple[Chord, ...]  # all that it may choose, in root position
     listens: bool  # whether its choice is worth waiting for the player's note
 
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
@@ -94,10 +93,9 @@ class LiveHarmonizer:
         self.resolution = styles[0].resolution
         self._context = Context(bare=styles[0].view is View.FIRST)
         self._ears = [Ear(style, taste, self._context) for style in styles]
-        self.chords = self._ears[0].speller.chords
         self.ear = self._ears[0]  # of the style that plays
         self.entry = self._key = -1  # of the sounding chord, in the codebook and in KEYS
-        self._chord = self.chords[0]
+        self._chord, self._left = Chord(0), False  # and whether a left hand had a say in it
         self._unheard: Step | None = None  # by the styles that are not playing
         self.restart()
 
@@ -108,9 +106,9 @@ class LiveHarmonizer:
 
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
         entry, self._key = self.ear.policy.choose(self.ear.belief(step), step, self.entry, self._key)
-        if entry != self.entry or step.left:
+        if entry != self.entry or step.left or self._left:
             self._chord = self.ear.speller.spell(entry, self._key, self.entry, step.left)
-            self.entry = entry
+            self.entry, self._left = entry, bool(step.left)
         return self._chord, self.ear.speller.keys[self._key]
 
     def commit(self, step: Step, following: Step) -> None:

@@ -83,7 +83,7 @@ class RehearsedHarmonizer:
 
     def __init__(self, styles: Sequence[Style], taste: Taste) -> None:
         self._styles, self._taste = styles, taste
-        self.resolution, self.chords = styles[0].resolution, Speller(styles[0], taste).chords
+        self.resolution = styles[0].resolution
         self.tunes: list[list[Step]] = [[]]
         self._sources: list[tuple[Hindsight, Iterator[Array]]] = []
         self._plan: list[tuple[Chord, Key | None]] = []  # last first
@@ -95,16 +95,16 @@ class RehearsedHarmonizer:
                 hindsight = Hindsight(self._styles[likeliest_style(self._styles, self._taste, steps)], self._taste)
                 self._sources.append((hindsight, hindsight.harmonizations(steps)))
         for (hindsight, source), steps in zip(self._sources, self.tunes, strict=True):
-            labels, last = next(source), -1
+            labels, last, left = next(source), -1, False
             entries, keys = hindsight.style.label_entry[labels].tolist(), hindsight.style.label_key[labels].tolist()
             for step, entry, key in zip(steps, entries, keys, strict=True):
-                if entry != last or step.left:
-                    chord, last = hindsight.speller.spell(entry, key, last, step.left), entry
+                if entry != last or step.left or left:
+                    chord, last, left = hindsight.speller.spell(entry, key, last, step.left), entry, bool(step.left)
                 self._plan.append((chord, hindsight.speller.keys[key]))
         self._plan.reverse()
 
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
-        return self._plan[-1] if self._plan else (self.chords[0], None)
+        return self._plan[-1] if self._plan else (Chord(0), None)
 
     def commit(self, step: Step, following: Step) -> None:
         if self._plan:

@@ -22,7 +22,7 @@ LEADS, PATTERNS = 13, 8  # what the network guesses of the melody: the note on t
 SLOTS = 3  # key signatures that are listened in at once
 RESEAT = 2.0  # how much likelier a signature must be to take another's slot
 GRAPH, PRIOR = 0.2, 0.25  # powers against the network's opinion, live: of the graph's, and of the prior
-COLOUR, BOLDNESS = 0.4, 1.3  # and offline: of a chord's colour against its triad, and of the style's boldness
+COLOUR, BOLDNESS = 0.4, 1.7  # and offline: of a chord's colour against its triad, and of the style's boldness
 TABLE, FORESIGHT = 0.6, 0.7  # in a finished step's prices: the weights of the table, and of the network's guess at it
 UNLIKELIEST = 1e-4
 
@@ -94,8 +94,9 @@ def offline_costs(style: Style, weights: Weights, rows: Array, signatures: Array
     """(steps, entries), reading both ways, given the context's rows and each step's key signature."""
     triads, costs = triads_of(style.qualities), np.zeros((len(signatures), len(weights.prior)), np.float32)
     for run, signature in key_runs(signatures):
-        hidden = read_both_ways(weights, rows[run.start : run.stop + 1, key_order(signature)])[1]
-        chances = softmax(np.maximum(hidden, 0) @ weights.offline[:-1] + weights.offline[-1]) + UNLIKELIEST**2
+        heard = rows[run.start : run.stop + 1, key_order(signature)]
+        logits = np.maximum(read_both_ways(weights, heard)[1], 0) @ weights.offline[:-1] + weights.offline[-1]
+        chances = softmax(context.pool_repeats(heard, logits)) + UNLIKELIEST**2
         pooled = chances @ (triads[:, None] == np.arange(TRIADS))
         shares = (pooled**3 / (pooled**3).sum(1, keepdims=True)).mean(0) + 0.02  # roughly, of those that would win
         priced = BOLDNESS * style.boldness * np.log(shares) - (1 - COLOUR) * np.log(pooled)

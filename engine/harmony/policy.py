@@ -17,12 +17,13 @@ from sideman.engine.theory.keys import KEYS
 # What the sounding triad's votes count for, by the strength of the step.
 LOYALTY = {
     Pace.RARELY: (2.5, 8.0, 30.0, 60.0),
-    Pace.USUAL: (1.0, 1.2, 2.0, 4.0),
+    Pace.USUAL: (1.0, 1.1, 2.4, 4.0),
     Pace.OFTEN: (0.4, 0.4, 1.0, 3.0),
 }
 COLOUR_LOYALTY, KEY_LOYALTY = 1.5, 1.5
 FLOW = 0.2  # the power at which the usual changes count
-CLASH = 0.7  # what a chord's votes count for when the note just struck is a semitone above one of its tones
+# What a chord's votes count for when the note just struck is a semitone above one of its tones, by strength too.
+CLASH = 0.3, 0.3, 0.8, 0.9
 FIRST_OUTSIDE = 1e-9  # and when it is the first chord, and lacks that note
 
 
@@ -42,7 +43,7 @@ class Policy:
         outside = 1.0 if entry >= 0 or step.left else FIRST_OUTSIDE
         loyalty = self._loyalty[step.strength]
         state = self._flow, self._votes, self._used, entry, key
-        return _vote(belief, *self._fixed, *state, loyalty, self._boldness, struck, outside)
+        return _vote(belief, *self._fixed, *state, loyalty, self._boldness, struck, outside, CLASH[step.strength])
 
 
 @kernel
@@ -62,6 +63,7 @@ def _vote(
     boldness: float,
     struck: int,
     outside: float,
+    clash: float,
 ) -> tuple[int, int]:
     votes[:] = 0.0
     entries, triads, keys = votes[: len(triad)], votes[len(triad) : len(triad) + TRIADS], votes[len(triad) + TRIADS :]
@@ -71,7 +73,7 @@ def _vote(
             keys[label_key[label]] += belief[label]
     for entry in range(len(entries)):
         if struck >= 0 and not tones[entry] >> struck & 1:
-            entries[entry] *= outside * (CLASH if tones[entry] >> (struck + 11) % 12 & 1 else 1.0)
+            entries[entry] *= outside * (clash if tones[entry] >> (struck + 11) % 12 & 1 else 1.0)
         triads[triad[entry]] += entries[entry]
     if last_entry >= 0:
         keys[last_key] *= KEY_LOYALTY

@@ -1,13 +1,14 @@
 """What the player asks of the harmony."""
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from sideman.engine.compiled import Array
 from sideman.engine.harmony.style import Style, triads_of
-from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.chords import CHORDS, Chord
 from sideman.engine.theory.keys import KEYS, Key
 
 
@@ -39,7 +40,7 @@ class Speller:
 
     def __init__(self, style: Style, taste: Taste) -> None:
         self._simple = taste.richness is Richness.SIMPLE
-        self.chords = tuple(map(_plain, style.chords)) if self._simple else style.chords
+        self._chords = tuple(map(_plain, style.chords)) if self._simple else style.chords
         self.keys = [taste.key] * len(KEYS) if taste.key or style.signatures == 1 else KEYS
         self._triads, self._inversions = triads_of(style.qualities).tolist(), style.inversions.tolist()
         sizes = np.array([len(chord.tones) for chord in style.chords])
@@ -47,8 +48,9 @@ class Speller:
 
     def spell(self, entry: int, key: int, before: int, left: tuple[int, ...]) -> Chord:
         """`before` is the entry of the last different chord, or -1. The left hand's lowest note is the bass."""
-        chord, bass = self.chords[entry], 0
+        chord, bass = self._chords[entry], 0
         if left:
+            chord = _holding(chord, tuple(pitch % 12 for pitch in left))
             bass = (left[0] - chord.root) % 12
         elif before >= 0 and not self._simple:
             triad, down = self._triads[before], -(key // 2)
@@ -56,6 +58,15 @@ class Speller:
         if bass and (chord.root + bass) % 12 in (tones := chord.tones) and len(tones) < 5:
             chord = Chord(chord.root, chord.quality, bass)
         return chord
+
+
+@lru_cache(maxsize=1024)
+def _holding(chord: Chord, played: tuple[int, ...]) -> Chord:
+    """The chord if it has those pitch classes. Else, as when a style has never met them, the plainest that does."""
+    if set(played) <= set(chord.tones):
+        return chord
+    fitting = (other for other in CHORDS if set(played) <= set(other.tones))
+    return min(fitting, key=lambda other: (len(other.tones), other.root != played[0]), default=chord)
 
 
 def _plain(chord: Chord) -> Chord:

@@ -153,7 +153,7 @@ def _begin(population: Population, born: int, total: float) -> int:
     """Adds guesses that the note starts a tune, most likely on a downbeat. Returns the litter's new size."""
     state, odds = population.state[0], population.odds
     given = state["given_period"][1 if state["counted_metres"] else 0]
-    usual = given if given else 0.55
+    usual = min(given, LONGEST_PERIOD) if given else 0.55
     for metre in range(len(BEATS)):
         for tick in range(0, BEATS[metre] * TICKS, 4 if metre == 3 else 6):
             for step in range(-3, 4):

@@ -13,6 +13,7 @@ from sideman.engine.theory.metre import Metre
 LONGEST_PRESS = 300 * MILLISECOND  # of a pedal
 SHORTEST_BEAT, LONGEST_BEAT = 150 * MILLISECOND, 2000 * MILLISECOND
 UNEVENNESS, JITTER = 0.12, 55 * MILLISECOND  # how far a tap may be from its time: a share of the beat, and this
+EIGHTHS = 340 * MILLISECOND  # taps quicker than this, in six or in a compound metre, are three to the beat
 LONGEST_BAR, REMEMBERED = 7, 8  # taps
 
 
@@ -109,7 +110,10 @@ class Tapper:
         if self._taps == 2 and not opens and not confirms:  # two presses in mid-song may be chance
             return None
         metre = self._metre or Metre(self._taps if self._taps <= LONGEST_BAR else 3 if self._taps == 9 else 4)
-        place = (self._taps - 1) % metre.beats
+        last, beats = first + period * (len(times) - 1), self._taps - 1
         doubt = 0.01 + 0.06e6 / period / len(times) ** 1.5
         complete = bool(self._metre) or self._taps == 4 or not opens
-        return Count(round(first + period * (len(times) - 1)), period, place, metre, doubt, opens, complete)
+        if period < EIGHTHS and (metre.compound or metre == Metre(6)):
+            metre, complete = metre if metre.compound else Metre(6, 8), True
+            last, beats, period = last - beats % 3 * period, beats // 3, 3 * period
+        return Count(round(last), period, beats % metre.beats, metre, doubt, opens, complete)

@@ -2,7 +2,7 @@
 
 A clock outside, a DAW's or Link's, outranks Sideman's own for as long as it runs. But many digital pianos send MIDI
 clock all day, at a tempo nobody is playing. So ticks that came with no Start are ignored from an instrument, which
-gives itself away by active sensing, and given up once the player is clearly at another tempo.
+gives itself away by active sensing, and given up once the player counts in or is clearly at another tempo.
 """
 
 import math
@@ -46,15 +46,25 @@ class Timekeeper:
         self._trusts_bare_ticks = True
         self._dissent = 0
         self._began, self._deaf_until = NEVER, -NEVER
-        self.ending = NEVER  # when the tune will be over, unless something happens
+        self._counted = False
+        self._silence = self._dropout = NEVER  # when the player will have been silent too long, and the clock outside
         self._run_click(0)
+
+    @property
+    def ending(self) -> int:
+        """When the tune will be over, unless something happens."""
+        return min(self._silence, self._dropout)
+
+    @property
+    def _on_bare_ticks(self) -> bool:
+        return bool(self._outside and self._clock and self._midi and self._midi.rolling is None)
 
     def hear_onset(self, onset: Onset) -> None:
         if onset.time < self._deaf_until and not self._outside:
             self._deaf_until = onset.time + AFTER_STOP
             return
         self._began = min(self._began, onset.time)
-        if not self._clock or (self._outside and not (self._midi and self._midi.rolling is None)):
+        if not self._clock or (self._outside and not self._on_bare_ticks):
             return
         timeline = self._clock.hear(onset)
         if timeline and self._outside:
@@ -71,29 +81,30 @@ class Timekeeper:
         if not self._tapper.takes(message):
             return False
         count = self._tapper.hear(message, self._began, self.conductor.timeline)
+        if count and self._on_bare_ticks:
+            self._give_up_bare_ticks()
         if count and self._clock and not self._outside:
-            self._deaf_until, self.ending = -NEVER, NEVER
+            self._deaf_until, self._silence, self._counted = -NEVER, NEVER, True
             self.conductor.follow(self._clock.tap(count), message.time)
         return True
 
     def sync(self, event: Sync) -> None:
         if event.timeline:
-            self._outside, self.ending = True, NEVER
+            self._outside, self._dropout = True, NEVER
             self.conductor.follow(event.timeline, event.time)
         else:
             self._halt(event.time)
 
     def hear_keys(self, now: int, silent: bool) -> None:
-        """Takes whether every key and the pedal are up."""
-        if self._outside or self._timing.keep_going:
-            return
-        if not silent:
-            self.ending = NEVER
-        elif self.ending == NEVER and (timeline := self.conductor.timeline):
-            self.ending = now + max(round(ENDING_BARS * timeline.metre.beats * timeline.period), SHORTEST_ENDING)
+        """Takes whether every key and the pedal are up. Ticks that came with no Start will bring no Stop either."""
+        if not silent or self._timing.keep_going or (self._outside and not self._on_bare_ticks):
+            self._silence = NEVER
+        elif self._silence == NEVER and (self._began < NEVER or self._counted) and (kept := self.conductor.timeline):
+            self._silence = now + max(round(ENDING_BARS * kept.metre.beats * kept.period), SHORTEST_ENDING)
 
     def end(self, now: int) -> None:
-        self._outside, self._began, self.ending = False, NEVER, NEVER
+        self._outside = self._counted = False
+        self._began = self._silence = self._dropout = NEVER
         if not self._run_click(now):
             self.conductor.stop()
             if self._clock:
@@ -118,17 +129,20 @@ class Timekeeper:
         elif timeline and (
             midi.rolling or not self._clock or (self._trusts_bare_ticks and midi.ticks > TICKS_PER_QUARTER)
         ):
-            self._outside, self.ending = True, now + DROPOUT
+            self._outside, self._dropout = True, now + DROPOUT
             self.conductor.follow(timeline, now)
 
     def _halt(self, now: int) -> None:
         self.conductor.wait()
-        self.ending, self._deaf_until = min(self.ending, now + LOOP_GRACE), now + AFTER_STOP
+        self._dropout, self._deaf_until = min(self._dropout, now + LOOP_GRACE), now + AFTER_STOP
 
     def _doubt_bare_ticks(self, heard: Timeline) -> None:
         assert self.conductor.timeline
         octaves = math.log2(heard.period / self.conductor.timeline.period)
         self._dissent = self._dissent + 1 if heard.sure and abs(octaves - round(octaves)) > 0.07 else 0
         if self._dissent >= DISSENT or not self._trusts_bare_ticks:
-            self._trusts_bare_ticks = self._outside = False
-            self.ending = NEVER
+            self._give_up_bare_ticks()
+
+    def _give_up_bare_ticks(self) -> None:
+        self._trusts_bare_ticks = self._outside = False
+        self._dropout = NEVER

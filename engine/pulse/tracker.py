@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sideman.engine.compiled import Array
+from sideman.engine.errors import SidemanError
 from sideman.engine.listener import Onset
 from sideman.engine.network import Layers, Recurrent
 from sideman.engine.pulse import consensus, cues, guesses
@@ -14,6 +15,7 @@ from sideman.engine.pulse.taps import Count
 from sideman.engine.pulse.timeline import NEVER, SECOND, Timeline
 from sideman.engine.theory.metre import Metre
 
+SLOWEST_HEARD, FASTEST_HEARD = 32, 350
 SURE, SURE_FOR = 0.75, 5  # the confidence at which a band may come in, once it has lasted so many notes
 SETTLED = 12  # notes on one pulse, after which the band never goes to half or double time
 LOYALTY, SURE_LOYALTY = 1.5, 6.0
@@ -43,6 +45,10 @@ class Tracker:
         self, rhythms: Rhythms, tempo: float | None = None, metre: Metre | None = None, elasticity: float = 0.5
     ) -> None:
         """It keeps near a given tempo, and to a given metre. Elasticity runs from 0, steady, to 1."""
+        if tempo and not SLOWEST_HEARD <= tempo <= FASTEST_HEARD:
+            raise SidemanError(
+                f"Sideman follows {SLOWEST_HEARD} to {FASTEST_HEARD} bpm; for {tempo:g} add --clock fixed"
+            )
         self._network = Recurrent(Layers(*rhythms[1:]))
         self._cues, self._evidence = self._network.inputs[0], self._network.outputs[0]
         self._past = np.zeros(1, cues.PAST)

@@ -67,3 +67,6 @@ class Chord(NamedTuple):
         letter = LETTERS[(LETTERS.index(root[0]) + int(DEGREES[self.bass][-1]) - 1) % 7]
         bass = letter + {0: "", 1: "#", 2: "##", 10: "bb", 11: "b"}[(self.root + self.bass - pitch_class(letter)) % 12]
         return root + QUALITIES[self.quality].suffix + f"/{bass}" * bool(self.bass)
+
+
+CHORDS = tuple(Chord(root, quality) for quality in QUALITIES for root in range(12))

@@ -16,7 +16,15 @@ from sideman.models.corpus.symbols import is_silence, parse_symbol
 
 _MODES = {"lyd": 1, "maj": 0, "ion": 0, "mix": -1, "dor": -2, "m": -3, "min": -3, "aeo": -3, "phr": -4, "loc": -5}
 _ACCIDENTALS = {"^^": 2, "^": 1, "=": 0, "_": -1, "__": -2}
-_MARKS = {"segno": "segno", "S": "segno", "coda": "coda", "O": "coda", "dacoda": "coda", "fine": "fine"}
+_MARKS = {
+    "segno": "segno",
+    "S": "segno",
+    "coda": "coda",
+    "O": "coda",
+    "dacoda": "coda",
+    "tocoda": "coda",
+    "fine": "fine",
+}
 _LENGTH = r"\d{0,3}/*\d{0,3}"
 _NOTE = re.compile(rf"(\^\^?|__?|=)?([A-Ga-g])([,']*)({_LENGTH})(-?)")
 _TOKEN = re.compile(
@@ -48,6 +56,7 @@ def read_tune(name: str, text: str) -> Song:
         elif reader.started and (not after_gap or "|" in line):  # a blank line may be a slip, or come before prose
             for token in _TOKEN.finditer(line):
                 reader.take(token)
+    reader.finish()
     if not reader.started:
         raise SidemanError("it has no K: line, so it is not ABC")
     parts = [bars for voice in reader.voices.values() if (bars := [bar for bar in voice.bars if bar.length])]
@@ -86,6 +95,7 @@ class _Voice:
     stretch: float = 1.0  # of the next note, by a broken rhythm
     tuplet: tuple[float, int] = (1.0, 0)
     repeating: bool = False
+    marks: set[str] = field(default_factory=set)  # for the end of the next note's bar, or of the last if none comes
 
 
 class _Reader:
@@ -110,6 +120,11 @@ class _Reader:
                 self._switch("")
         elif letter == "V" and self.started and value:
             self._switch(value.split()[0])
+
+    def finish(self) -> None:
+        for voice in self.voices.values():
+            self._voice = voice
+            self._bar_line("|", None)
 
     def _switch(self, name: str) -> None:
         header = self._header
@@ -153,12 +168,13 @@ class _Reader:
         bar = self._voice.bars[-1]
         words = text.strip("!+^_<>@ ")
         plain = words.lower().replace(".", "").replace(" ", "")
-        if jump := re.match(r"(dc|dacapo)|ds|dalsegno", plain) if not re.match(r"dsus", plain) else None:
-            self._finished_bar().marks.add("dacapo" if jump[1] else "dalsegno")
+        first, *others = re.split(r"\s+|;|(?=\()", text, maxsplit=1)
+        if jump := re.match(r"(dc|dacapo)|ds(?!us)|dalsegno", plain):
+            self._voice.marks.add("dacapo" if jump[1] else "dalsegno")
         elif mark := _MARKS.get(plain if len(words) > 1 else "" if is_text else words):
-            (self._finished_bar() if mark == "fine" else bar).marks.add(mark)
-        elif is_text and (chord := parse_symbol(text) or parse_symbol(re.split(r"[\s(;]", text)[0])):
-            bar.chords.append((bar.length, chord))
+            (self._voice.marks if mark == "fine" or plain in ("tocoda", "dacoda") else bar.marks).add(mark)
+        elif is_text and (chord := parse_symbol(text) or (all(map(parse_symbol, others)) and parse_symbol(first))):
+            bar.chords.append((bar.length, chord))  # the first, where an alternative follows
         elif is_text and is_silence(text):
             bar.chords.append((bar.length, None))
 
@@ -168,6 +184,8 @@ class _Reader:
 
     def _bar_line(self, line: str, ending: str | None) -> None:
         voice, before = self._voice, self._finished_bar()
+        before.marks |= voice.marks
+        voice.marks = set()
         if voice.bars[-1].length:
             voice.bars.append(Bar(before.metre, endings=before.endings))
         if len(voice.bars) > MOST_BEATS:

@@ -65,7 +65,7 @@ def _spread(nanoseconds: Sequence[int]) -> str:
 
 def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany, versions: int = 1) -> int:
     """One bad file does not stop the others."""
-    defaults.changed(vars(options)).load_styles()  # a bad option is reported once
+    defaults.changed(vars(options)).load_styles()  # a bad option or model is reported once
     if options.out.exists() and not options.out.is_dir():
         raise SidemanError(f"--out names a folder, and {options.out} is a file")
     status = 0

@@ -26,8 +26,8 @@ def play(options: Namespace) -> int:
     inputs = [routing.ports.inputs[index] for index in routing.inputs]
     outputs = [routing.ports.outputs[index] for index in routing.outputs]
     if has_virtual_ports(api):
-        inputs.append("the virtual port sideman:in")
-        outputs.append("the virtual port sideman:out")
+        inputs.append("its virtual port 'in'")
+        outputs.append("its virtual port 'out'")
     elif not inputs or not outputs:
         raise SidemanError("plug in a keyboard, or name ports with --in and --out; `sideman ports` lists them")
     thru = routing.to_synth if options.thru is None else options.thru
@@ -42,9 +42,9 @@ def play(options: Namespace) -> int:
         loop = stage.enter_context(on_stage(settings, api, routing, path, thru=thru))
         print(f"Listening to {' and '.join(inputs)} ({api})\nPlaying to {' and '.join(outputs)}")
         if not routing.inputs:
-            print("No keyboard was found: plug one in and start again, or connect a program to sideman:in")
+            print("No keyboard was found: plug one in and start again, or connect a program to the virtual port")
         if not routing.outputs:
-            print("No synth was found: name one with --out, or connect sideman:out to a synth or DAW")
+            print("No synth was found: name one with --out, or connect the virtual port to a synth or DAW")
         print("Ready: play a melody. Ctrl-C stops.", flush=True)
         loop.run(microseconds(), outside)
     return 0

@@ -45,14 +45,14 @@ def evaluate(options: Namespace) -> int:
 
 def _figures(options: Namespace) -> dict[str, Any]:
     recipe, named = given_recipe(options), options.model or options.style
-    if recipe is None and (options.folds or options.network):
+    if recipe is None and (options.folds is not None or options.network):
         recipe = Recipe(network=options.network or 0)
     if named and recipe:
         raise SidemanError("--style and --model score a finished model, while --folds trains new ones; choose one")
     path = Path(options.model) if options.model else options.style and styles.shipped_path(options.style)
     songs = gather(options.songs)
     if recipe:
-        name, scores = "cross-validation", _cross_validate(songs, recipe, options.folds or 3)
+        name, scores = "cross-validation", _cross_validate(songs, recipe, 3 if options.folds is None else options.folds)
     else:
         path = path or nearest_style(songs)
         model = styles.load(path)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import rtmidi
 
 from sideman.engine.errors import SidemanError
+from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, CONTINUE, SONG_POSITION, START, STOP, TICK
 from sideman.realtime.live import names
 from sideman.realtime.live.backend import APIS, CLIENT, has_virtual_ports
 from sideman.realtime.sounding import Sounding
@@ -14,7 +15,7 @@ from sideman.realtime.sounding import Sounding
 QUEUE = 2**14  # messages that may wait at an input
 DRAIN = 0.1  # seconds for the last messages to leave before their port closes
 _LENGTHS = {status: 2 if 0xC0 <= status < 0xE0 else 3 for status in range(0x80, 0xF0)}  # of the messages that matter
-_LENGTHS |= {0xF2: 3, 0xF8: 1, 0xFA: 1, 0xFB: 1, 0xFC: 1, 0xFE: 1}
+_LENGTHS |= {SONG_POSITION: 3} | dict.fromkeys((TICK, START, CONTINUE, STOP, ACTIVE_SENSING), 1)
 
 
 class Available(NamedTuple):
@@ -62,6 +63,7 @@ class Ports:
         self._inputs: list[Any] = []
         self._outputs: list[Any] = []
         self._sounding = Sounding()
+        self._clock_port: Any = None
         try:
             if virtual and has_virtual_ports(api):
                 self._new_input().open_virtual_port("in")
@@ -78,9 +80,16 @@ class Ports:
         for port in self._inputs:
             while message := port.get_message():
                 data = tuple(message[0])
-                if data and len(data) == _LENGTHS.get(data[0]) and max(data[1:], default=0) < 0x80:
+                whole = data and len(data) == _LENGTHS.get(data[0]) and max(data[1:], default=0) < 0x80
+                if whole and (data[0] < 0xF0 or self._keeps_time(port, data[0])):
                     return data
         return None
+
+    def _keeps_time(self, port: Any, status: int) -> bool:
+        """Two clocks would add up. The one that counts is the last to start, or else the first to tick."""
+        if status in (START, CONTINUE) or (status == TICK and self._clock_port is None):
+            self._clock_port = port
+        return self._clock_port in (None, port) or status == SONG_POSITION
 
     def send(self, messages: Sequence[tuple[int, ...]]) -> None:
         for port in self._outputs:

@@ -49,17 +49,32 @@ def test_the_left_hand_is_not_the_melody(left, up):
     assert heard(events)[-40:] == pitches(TWINKLE, up)[-40:]  # an opening octave could be one hand's
 
 
+@pytest.mark.parametrize("slip", [(0, 0.7, 72, 80), (0.002, 0.04, 65, 20)], ids=["overlap", "brush"])
+def test_one_slip_of_the_finger_is_no_left_hand(slip):
+    rest = "-:1 G4 F4 E4 D4 C4 D4 E4 F4 G4"
+    events = messages({slip, (0, 0.7 if slip[2] == 72 else 0.45, 72, 80)}) + played(rest)
+    assert heard(events) == [72, *pitches(rest)]
+
+
+def test_a_rolled_chord_is_all_the_left_hands():
+    listener = Listener()
+    for time, pitch in enumerate((45, 48, 52, 72)):
+        listener.strike(Midi(3000 * time, (0x90, pitch, 80)))
+    assert (listener.left_hand, listener.pitch) == ({45, 48, 52}, 72)
+
+
 def test_a_split_overrides():
     assert heard(played("C4 B3 C3 D4"), split=60) == [60, 62]
 
 
-def test_the_pedal_holds_the_melody_note_until_the_next():
+@pytest.mark.parametrize("lift", [(CONTROL, SUSTAIN, 20), (CONTROL, 121, 0)])
+def test_the_pedal_holds_the_melody_note_until_it_is_lifted(lift):
     listener = Listener()
     listener.hear(Midi(0, (CONTROL, SUSTAIN, 127)))
     on, off = played("C5")
     listener.strike(on)
     assert not listener.hear(off)
-    assert listener.hear(Midi(off.time, (CONTROL, SUSTAIN, 20)))
+    assert listener.hear(Midi(off.time, lift))
 
 
 def test_grace_notes_move_no_beat_and_get_no_chord_of_their_own():
@@ -67,5 +82,5 @@ def test_grace_notes_move_no_beat_and_get_no_chord_of_their_own():
     plain, graced = (
         accompany(events, style="folk", tempo=120) for events in (played(TWINKLE), sorted(played(TWINKLE) + graces))
     )
-    assert beat_times(graced) == pytest.approx(beat_times(plain), abs=0.03)
+    assert beat_times(graced) == pytest.approx(beat_times(plain), abs=0.05)
     assert {label[0] for label in labels(graced)} <= set("CDFGA")

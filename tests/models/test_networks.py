@@ -38,6 +38,7 @@ def test_the_engines_network_equals_torchs():
 def test_both_scorers_equal_torchs(monkeypatch):
     for name, value in {"GRAPH": 0.0, "PRIOR": 0.0, "BOLDNESS": 0.0, "COLOUR": 1.0}.items():
         monkeypatch.setattr(learned, name, value)
+    monkeypatch.setattr(learned.context, "pool_repeats", lambda _, logits: logits)
     style = styles.load(styles.shipped_path("pop")).style
     rows, glimpses = Context().of_whole(example(song(TWINKLE), Recipe()).steps)
     pupil = Pupil(Codebook(style.qualities, style.codebook)).eval()

@@ -1,6 +1,7 @@
 """Melodies written as text, and ways to read what the band made of them."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from sideman.engine.events import CHORDS, CONTROL, NOTE_OFF, NOTE_ON, Beat, Midi
 from sideman.engine.pulse.timeline import MINUTE, SECOND, Timeline
 from sideman.engine.theory.keys import pitch_class
 from sideman.engine.theory.metre import Metre
+from sideman.models.corpus import abc
 from sideman.models.corpus.song import NOTE, Song
 from sideman.realtime.replay.performance import Performance
 from sideman.realtime.replay.results import spans
@@ -98,6 +100,10 @@ def song(text, tempo=120, metre=COMMON_TIME, chords=(), up=0):
     count = int(np.ceil(melody["end"].max() - 1e-6))
     places = np.arange(count) % metre.beats + 1
     return Song("song", melody, tuple(chords), places, (metre,) * count, np.arange(count + 1) * 60 / tempo)
+
+
+def well_known():
+    return [abc.read_tune(*tune) for tune in abc.split_tunes(Path(__file__).with_name("well_known.abc").read_text())]
 
 
 def messages(timed):

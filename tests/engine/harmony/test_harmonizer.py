@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scores import FRERE, JIG, TWINKLE, accompany, label_at, labels, played, song
+from scores import FRERE, JIG, TWINKLE, accompany, label_at, labels, messages, played, song, well_known
 
 from sideman.engine.events import Harmony, Outlook
 from sideman.engine.harmony.context import FORESEEN, Context
@@ -9,6 +9,7 @@ from sideman.engine.harmony.taste import Pace, Taste
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import Metre
+from sideman.models.harmony.evaluation import Judge
 from sideman.models.harmony.examples import example
 from sideman.models.harmony.recipe import Recipe
 from sideman.models.store import styles
@@ -62,16 +63,32 @@ def test_it_recovers_from_a_jump_by_a_tritone_within_two_bars(style):
     assert fit(actions, [event for event in moved if 28e6 <= event.time < 36e6]) >= 0.75
 
 
-def test_it_knows_what_comes_next_the_second_time_through():
-    """The phrase's third bar opens on a C that only the notes after it show to belong to F."""
+def test_memory_foresees_a_returning_phrase():
     phrase = "E5 G5 E5 C5 E5 D5 E5 G5 C5 F5 A5 F5 G5 D5 B4 D5 "
-    context, steps = Context(), example(song(phrase * 3), Recipe()).steps
-    rows = context.of_whole(steps)[0]
-    foreseen = rows[:, 12 * (FORESEEN + 1) : 12 * (FORESEEN + 2)]
-    assert foreseen[8].max() < 0.3
-    assert (foreseen[24].argmax(), foreseen[24].max() > 0.8) == (5, True)
-    actions = accompany(played(phrase * 3), clock="file", style="folk")
-    assert label_at(actions, 20.1) == "F:maj"
+    rows = Context().of_whole(example(song(phrase * 2), Recipe()).steps)[0]
+    a_step_ahead = rows[:, 12 * (FORESEEN + 1) : 12 * (FORESEEN + 2)]
+    assert a_step_ahead[8].max() < 0.3
+    assert (a_step_ahead[24].argmax(), a_step_ahead[24].max() > 0.8) == (5, True)
+
+
+def test_the_second_time_through_it_plays_more_of_what_hindsight_chooses():
+    judge, same = Judge(styles.load(styles.shipped_path("folk")).style), np.zeros(2)
+    for tune in well_known():
+        once = example(tune, Recipe())
+        steps = once.steps + [once.steps[0]._replace(notes=())] * (-len(once.steps) % tune.metres[0].beats)
+        twice = once._replace(
+            steps=steps * 2, harmony=np.zeros((2 * len(steps), 12)), roots=np.full(2 * len(steps), -1)
+        )
+        same += (judge.live(twice)[0] % 12 == judge.offline(twice) % 12).reshape(2, -1).mean(1) / len(well_known())
+    assert same[1] > max(same[0] + 0.05, 0.85)
+
+
+@pytest.mark.parametrize("tune", well_known(), ids=lambda tune: tune.name)
+def test_a_tune_that_everybody_knows_ends_at_home(tune):
+    events = messages((start / 2, end / 2 - 0.04, pitch, 80) for start, end, pitch, _ in tune.melody.tolist())
+    actions = accompany(events, clock="file", metre=tune.metres[0])
+    assert chords(actions)[-1].triad.symbol() == tune.name.split()[-1]
+    assert fit(actions, events) > 0.65
 
 
 def test_it_says_what_it_expects_next():
@@ -98,6 +115,14 @@ def test_the_band_never_contradicts_the_left_hand(pattern, lag):
 def test_the_band_takes_the_left_hands_inversion():
     events = played(TWINKLE) + [event for part in ("C3:4 E2:4", "E3:4 G2:4", "G3:4 C3:4") for event in played(part)]
     assert label_at(accompany(sorted(events), clock="file"), 2.1) == "C:maj/3"
+
+
+@pytest.mark.parametrize(
+    ("hand", "label"), [("B2 D3 F3 Ab3", "B:dim7"), ("C3 F3 G3", "C:sus4"), ("C3 E3 G#3", "C:aug")]
+)
+def test_a_chord_that_the_style_never_met_is_played_all_the_same(hand, label):
+    events = played(TWINKLE) + [event for name in hand.split() for event in played(f"-:4 {name}:8")]
+    assert label_at(accompany(sorted(events), clock="file", style="folk", split="C4"), 2.1) == label
 
 
 def test_a_bass_note_in_the_left_hand_is_in_the_chord():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scores import FRERE, TWINKLE, accompany, beat_times, beats, label_at, left_on, played, sent, strikes
+from scores import FRERE, TWINKLE, accompany, beat_times, beats, label_at, left_on, played, sent, strikes, taps
 
 from sideman.engine.events import DRUMS, Midi
 from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, CONTINUE, SONG_POSITION, START, STOP, TICK, ClockIn
@@ -86,6 +86,17 @@ def test_a_pianos_idle_clock_is_not():
     melody = played(TWINKLE, 96, start=2)
     assert accompany(together(ticks(0, 60), sensing, melody), end=30_000_000) == accompany(melody, end=30_000_000)
     assert beats(accompany(together(ticks(0, 60), melody)))[-1].tempo == pytest.approx(96, abs=2)
+
+
+def test_ticks_with_no_start_yield_to_silence_and_to_a_count_in():
+    assert not label_at(accompany(together(ticks(0, 60), played("C5 E5 G5", start=2)), pattern="pop"), 10)
+    counted = accompany(together(ticks(0, 30), taps(4, 80, start=2), played("C5 E5 G5 E5", 80, start=5)))
+    assert {round(beat.tempo) for beat in beats(counted) if 5e6 < beat.time < 8e6} == {80}
+
+
+def test_the_clock_out_runs_for_as_long_as_the_click():
+    actions = accompany(played("C5 E5", start=2), end=20_000_000, click=True, clock_out=True)
+    assert [action.time for action in actions if action[1] in ((START,), (STOP,))] == [0, 20_000_000]
 
 
 def test_clock_follow_ignores_a_daw():

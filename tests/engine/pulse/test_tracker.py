@@ -105,6 +105,17 @@ def test_a_count_in_sets_tempo_metre_and_downbeat(count, tempo):
     assert [beat.time / 1e6 for beat in kept] == pytest.approx(start + np.arange(24) * 60 / tempo, abs=0.02)
 
 
+@pytest.mark.parametrize("options", [{}, {"metre": "6/8"}])
+def test_six_quick_taps_are_the_eighths_of_a_jig(options):
+    kept = [
+        beat for beat in beats(accompany(taps(6, 240, 1) + played(JIG, 80, start=2.5), **options)) if beat.time > 2.4e6
+    ]
+    assert [(beat.place, str(beat.metre), round(beat.tempo)) for beat in kept[:4]] == [
+        (1, "6/8", 80),
+        (2, "6/8", 80),
+    ] * 2
+
+
 def test_a_pickup_may_overlap_the_count_in():
     actions = accompany(sorted(taps(4, 120, start=1) + played(f"G4:.5 A4:.5 B4 {TWINKLE}", start=2)), pattern="pop")
     assert min(strikes(actions, DRUMS)) == pytest.approx(3e6, abs=15_000)

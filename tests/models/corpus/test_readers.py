@@ -169,12 +169,19 @@ def test_a_part_song(tmp_path):
         ("|: C4 |[1,2 D4 :|[3 E4 || F4 |]", "CDCDCEF"),
         ("|: C4 |1 D4 :|2 E4 |: F4 |1 G4 :|2 A4 |]", "CDCEFGFA"),
         ("C4 | D4 !fine! || E4 !D.C.! |]", "CDECD"),
+        ("C4 | !fine! D4 | E4 | !D.C.! F4 |]", "CDEFCD"),
+        ('C4 | D4 "^To Coda" | E4 "^D.C. al Coda" || "^Coda" F4 |]', "CDECDF"),
         ("C4 | !segno! D4 | E4 !coda! | F4 !D.S.! || !coda! G4 |]", "CDEFDEG"),
     ],
 )
 def test_repeats(body, played):
     song = abc.read_tune("", f"L:1/4\nK:C\n{body}")
     assert "".join("C D EF G A B"[pitch % 12] for pitch in song.melody["pitch"]) == played
+
+
+def test_words_over_the_staff_are_no_chord():
+    song = abc.read_tune("", 'L:1/4\nK:C\n"C(Am)"C "A little faster"E "G7 Em"G c|')
+    assert [chord.root for chord in song.chords] == [0, 7]
 
 
 def test_a_pickup_and_its_short_last_bar_make_one_bar():

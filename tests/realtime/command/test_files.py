@@ -99,6 +99,7 @@ def test_an_input_is_never_overwritten(sideman, tmp_path):
         ("--key", "H"),
         ("--tempo", "0"),
         ("--tempo", "nan"),
+        ("--tempo", "12"),
         ("--metre", "x"),
         ("--model", "no.model"),
     ],
