@@ -8,7 +8,6 @@ from sideman.engine.compiled import Array, Record, kernel
 from sideman.engine.pulse.guesses import BEATS, FIRST_TICK, IMPROVISED, LONGEST_GAP, MANNERS, TICKS
 
 RIVALS = 4  # pulses that are compared
-BAR_LOYALTY = 2.0
 AHEAD = 4  # beats for which a note is foreseen
 
 READING = np.dtype(
@@ -40,8 +39,8 @@ def _same_pulse(beat: float, period: float, other_beat: float, other_period: flo
 
 
 @kernel
-def agree(guesses: Array, count: int, gaps: Array, readings: Array, interval: float, loyalty: float) -> None:
-    """Updates READING (1,) after a note. The pulse in use keeps its place until `loyalty` times outweighed."""
+def agree(guesses: Array, count: int, gaps: Array, readings: Array, interval: float, loyalty: float, bar_loyalty: float) -> None:
+    """Updates READING (1,) after a note. The pulse and the bar line in use stay until outweighed so many times."""
     reading = readings[0]
     reading["beat"] += interval / reading["period"]
     total = 0.0
@@ -66,12 +65,12 @@ def agree(guesses: Array, count: int, gaps: Array, readings: Array, interval: fl
         score = support * (loyalty if in_use else 1.0)
         if score > winning:
             winner, winning, reading["changed"], reading["confidence"] = leader, score, not in_use, support / total
-    _average(guesses, count, winner, reading)
+    _average(guesses, count, winner, reading, bar_loyalty)
     _foresee(guesses, count, winner, gaps, reading)
 
 
 @kernel
-def _average(guesses: Array, count: int, group: int, reading: Record) -> None:
+def _average(guesses: Array, count: int, group: int, reading: Record, loyalty: float) -> None:
     phase, votes = _beat_of(guesses[group]) % 1, reading["votes"]
     support = lead = period = 0.0
     votes[:] = 0.0
@@ -85,7 +84,7 @@ def _average(guesses: Array, count: int, group: int, reading: Record) -> None:
             votes[FIRST_TICK[guess["metre"]] // TICKS + place % BEATS[guess["metre"]]] += guess["weight"]
     if not reading["changed"]:
         kept = round(reading["beat"] - phase) % BEATS[reading["metre"]]
-        votes[FIRST_TICK[reading["metre"]] // TICKS + kept] *= BAR_LOYALTY
+        votes[FIRST_TICK[reading["metre"]] // TICKS + kept] *= loyalty
     place, metre = int(votes.argmax()), len(BEATS) - 1
     while FIRST_TICK[metre] > place * TICKS:
         metre -= 1

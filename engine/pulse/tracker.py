@@ -18,7 +18,8 @@ from sideman.engine.theory.metre import Metre
 SLOWEST_HEARD, FASTEST_HEARD = 32, 350
 SURE, SURE_FOR = 0.75, 5  # the confidence at which a band may come in, once it has lasted so many notes
 SETTLED = 12  # notes on one pulse, after which the band never goes to half or double time
-LOYALTY, SURE_LOYALTY = 1.5, 6.0
+# How many times the pulse in use, and its bar line, must be outweighed: at first, once sure, and long settled.
+LOYALTIES, COUNTED_BAR = ((1.5, 2.0), (6.0, 4.0), (100.0, 30.0)), 200.0
 FORGETTING = 8 * SECOND, 20 * SECOND  # a rest after which nothing of the last tune is kept; and if it was counted in
 TOGETHERNESS = 0.07  # seconds within which two beats are heard as one
 WAITING, WAITING_FROM = 5.0, 0.03  # against the best wait at full elasticity; and the seconds that are not waited
@@ -76,10 +77,11 @@ class Tracker:
         self._network.step()
         interval, self._last = (now - self._last) / SECOND, now
         guesses.hear(self._population, interval, self._evidence)
-        loyalty = SURE_LOYALTY if self._steady_notes >= SURE_FOR else LOYALTY
+        pulse, bar = LOYALTIES[(self._steady_notes >= SURE_FOR) + (self._steady_notes >= 2 * SETTLED)]
+        loyalty = pulse, COUNTED_BAR if self._count else bar
         population = self._population
         before = float(reading["period"])
-        consensus.agree(population.guesses, self._state["guesses"], population.gaps, self._readings, interval, loyalty)
+        consensus.agree(population.guesses, self._state["guesses"], population.gaps, self._readings, interval, *loyalty)
         octaves = math.log2(reading["period"] / before)
         doubles = reading["changed"] and abs(abs(octaves) - 1) < 0.15
         if doubles and self._steady_notes >= SETTLED and abs(self._octaves + round(octaves)) <= 1:

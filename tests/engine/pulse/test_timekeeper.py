@@ -105,12 +105,13 @@ def test_clock_follow_ignores_a_daw():
 
 
 def test_whatever_follows_the_clock_out_keeps_the_players_beat():
-    actions = accompany(played(TWINKLE, 104, off_by={20: 0.04, 25: -0.04}), clock_out=True)
+    actions = accompany(played(TWINKLE, 104, off_by={20: 0.04, 25: -0.04}), clock_out=True, metre="4/4")
     clock = [action for action in actions if isinstance(action, Midi) and action.data[0] >= 0xF0]
     assert (clock[0].data, clock[-1].data) == ((START,), (STOP,))
     kept = [beat for beat in beats(actions) if beat.time >= clock[0].time]
     assert kept[0].place == 1
     assert [message.time for message in clock if message.data == (TICK,)][::24] == [beat.time for beat in kept]
     follower = ClockIn(Metre())
-    timeline = [follower.hear(message) for message in clock][-2]
-    assert timeline.beat_at(kept[-1].time) % 4 == pytest.approx(kept[-1].place - 1, abs=0.05)
+    heard = {message.time: timeline for message in clock if (timeline := follower.hear(message))}
+    bars = np.array([heard[beat.time].beat_at(beat.time) / 4 for beat in kept if beat.place == 1])
+    assert bars == pytest.approx(bars.round(), abs=0.02)
