@@ -133,7 +133,7 @@ class Settings:
         accompanist = replace(
             self, clock="follow" if self._follows else "fixed", tap=SOFT_PEDAL, split=None
         ).accompanist()
-        for beat, pitch in enumerate((60, 64, 67, 72, 67, 64)):
+        for beat, pitch in enumerate((60, 64, 67, 72, 67, 64) * 2):
             tap = (CONTROL, SOFT_PEDAL.number, 127), (CONTROL, SOFT_PEDAL.number, 0)
             for data in (*tap, (NOTE_ON, pitch, 80), (NOTE_ON, 43, 80)):
                 accompanist.hear(Midi(beat * SECOND // 2, data))

@@ -1,8 +1,8 @@
 """What the chord network is told at each step: the step just gone, the bar, and what memory expects.
 
 Memory compares the latest steps with those a whole number of bars back. Where they match, the phrase is returning, and
-what followed then is offered as what comes next. So the second time through, the network chooses with the hindsight
-that it lacked the first. How long keys are held is left out, since players differ most in that.
+what followed then is offered as what comes next. So are the chords that hindsight, a few steps later, found
+right for it. How long keys are held is left out, since players differ most in that.
 """
 
 import math
@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sideman.engine.compiled import Array, Record, kernel
+from sideman.engine.harmony.style import TRIADS
 from sideman.engine.pulse.quantizer import Step
 
 # Groups of twelve pitch classes. Of the step gone: the note struck on its line or held over it, notes struck early,
@@ -22,13 +23,15 @@ GONE, PLACE, RECALL, WIDTH = 12 * GROUPS, 12 * GROUPS + 8, 12 * GROUPS + 26, 12 
 GLIMPSE = 16  # of a step's first note: its pitch class, and how it moves
 REMEMBERED = 512  # steps
 DOUBT = 4.5  # the likeness at which a phrase is as likely new as returning
+CERTAINTY = 20.0  # how much stronger that claim must be for the chords of last time to count
 ALIKE = 0.7  # the cosine from which two phrases are the same, in hindsight
 MOST_NOTES = 8
 
 PAST = np.dtype(
     [(name, "i8") for name in ("steps", "pitch", "age", "bar")]
     + [("mean", "f4"), ("lately", "f4", 12), ("overall", "f4", 12), ("likeness", "f4", REMEMBERED)]
-    + [("shapes", "f4", (REMEMBERED, 36)), ("chromas", "f4", (REMEMBERED, 24))],
+    + [("shapes", "f4", (REMEMBERED, 36)), ("chromas", "f4", (REMEMBERED, 24))]
+    + [("hindsight", "f4", (REMEMBERED, TRIADS)), ("verdict", "f4", TRIADS)],
     align=True,
 )
 
@@ -66,6 +69,7 @@ class Context:
         self._notes = np.zeros((MOST_NOTES, 2))
         self._glimpse = np.zeros(GLIMPSE, np.float32)
         self.row = np.zeros(WIDTH, np.float32)
+        self.verdict = self._past[0]["verdict"]  # for the open step: what hindsight said of each triad the last time
 
     def restart(self) -> None:
         self._past.fill(0)
@@ -83,6 +87,11 @@ class Context:
         for index, note in enumerate(notes):
             self._notes[index] = note
         _advance(self._past, self._notes, len(notes), step.place, place, strength, beats, compound, seconds, self.row)
+
+    def judge(self, log_chances: Array) -> None:
+        """Takes hindsight's opinion of each triad, (steps, TRIADS), on the latest steps that are over."""
+        past = self._past[0]
+        past["hindsight"][(past["steps"] - len(log_chances) + np.arange(len(log_chances))) % REMEMBERED] = log_chances
 
     def glimpse(self, step: Step) -> Array:
         """Of the open step's first struck note. Valid until the next call."""
@@ -188,6 +197,7 @@ def _remember(past: Record, row: Array) -> None:
         for index in range(36):
             alike += shape[index] * other[index]
         likeness[lag] = 0.85 * likeness[lag] + alike - 0.35 * size / max(size, 0.5)
+    past["hindsight"][past["steps"] % REMEMBERED] = 0.0
     past["steps"] += 1
 
 
@@ -208,6 +218,8 @@ def _claim(past: Record, lag: int, beats: int) -> float:
 @kernel
 def _recall(past: Record, beats: int, row: Array) -> None:
     reach, total = min(past["steps"] + 1, REMEMBERED), 1.0
+    verdict = past["verdict"]
+    verdict[:] = 0.0
     for lag in range(beats * (2 if beats < 3 else 1), reach, beats):
         total += _claim(past, lag, beats)
     for lag in range(beats * (2 if beats < 3 else 1), reach, beats):
@@ -216,6 +228,9 @@ def _recall(past: Record, beats: int, row: Array) -> None:
             for ahead in range(8):
                 _offer(past, lag, ahead, 0, weight if ahead < 4 else weight / 2, row, FORESEEN + min(ahead, 4))
             _offer(past, lag, 0, 1, weight, row, FORESEEN + 5)
+            earlier = past["hindsight"][(past["steps"] - lag) % REMEMBERED]
+            for triad in range(TRIADS):
+                verdict[triad] += weight * total / (total - 1 + CERTAINTY) * earlier[triad]
             row[RECALL] += weight
             row[RECALL + 1] += weight * past["likeness"][lag] / 4
     for cycle in range(2):

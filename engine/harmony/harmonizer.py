@@ -44,9 +44,9 @@ class Harmonizer(Protocol):
 class Ear:
     """One style's view of the melody so far."""
 
-    def __init__(self, style: Style, taste: Taste, context: Context) -> None:
+    def __init__(self, style: Style, taste: Taste, context: Context, cautious: bool) -> None:
         self.speller = Speller(style, taste)
-        self.policy = Policy(style, taste.pace, self.speller.liking)
+        self.policy = Policy(style, taste.pace, self.speller.liking, cautious)
         self.triads = triads_of(style.qualities)
         self.learned = LiveScorer(style, style.network) if style.network else None
         self._context = context
@@ -92,7 +92,7 @@ class LiveHarmonizer:
     def __init__(self, styles: Sequence[Style], taste: Taste) -> None:
         self.resolution = styles[0].resolution
         self._context = Context(bare=styles[0].view is View.FIRST)
-        self._ears = [Ear(style, taste, self._context) for style in styles]
+        self._ears = [Ear(style, taste, self._context, cautious=len(styles) > 1) for style in styles]
         self.ear = self._ears[0]  # of the style that plays
         self.entry = self._key = -1  # of the sounding chord, in the codebook and in KEYS
         self._chord, self._left = Chord(0), False  # and whether a left hand had a say in it
@@ -105,7 +105,9 @@ class LiveHarmonizer:
         return self._ears.index(self.ear)
 
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
-        entry, self._key = self.ear.policy.choose(self.ear.belief(step), step, self.entry, self._key)
+        entry, self._key = self.ear.policy.choose(
+            self.ear.belief(step), self._context.verdict, step, self.entry, self._key
+        )
         if entry != self.entry or step.left or self._left:
             self._chord = self.ear.speller.spell(entry, self._key, self.entry, step.left)
             self.entry, self._left = entry, bool(step.left)
@@ -121,6 +123,8 @@ class LiveHarmonizer:
     def reflect(self) -> Expected:
         expected = self._expected() if self.entry >= 0 else ()
         self._catch_up()
+        if self.ear.learned and (opinions := self.ear.learned.look_back()) is not None:
+            self._context.judge(opinions)
         return expected
 
     def restart(self) -> None:

@@ -7,6 +7,7 @@ explains the notes and the network foresaw them.
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -24,6 +25,7 @@ RESEAT = 2.0  # how much likelier a signature must be to take another's slot
 GRAPH, PRIOR = 0.2, 0.25  # powers against the network's opinion, live: of the graph's, and of the prior
 COLOUR, BOLDNESS = 0.4, 1.7  # and offline: of a chord's colour against its triad, and of the style's boldness
 TABLE, FORESIGHT = 0.6, 0.7  # in a finished step's prices: the weights of the table, and of the network's guess at it
+LOOK_BACK, EVERY = 10, 4  # steps that are read again both ways, and how often
 UNLIKELIEST = 1e-4
 
 
@@ -38,8 +40,14 @@ class LiveScorer:
         self._slots, self._shares = np.arange(slots), np.zeros(style.signatures)
         self._opinions = np.zeros((slots, weights.live.shape[1]), np.float32)
         self._scratch = np.zeros(max(weights.glimpse.shape[1], len(weights.prior)), np.float32)
+        self._backward = Recurrent(Layers(weights.embed, weights.backward, weights.backward_read))
+        self._pooling = (triads_of(style.qualities)[:, None] == np.arange(TRIADS)).astype(np.float32)
+        self._recent: deque[tuple[Array, Array]] = deque(maxlen=LOOK_BACK)  # the network's inputs and outputs
+        self._fresh = 0  # steps since it last looked back
 
     def restart(self) -> None:
+        self._recent.clear()
+        self._fresh = -1  # the first row is of no step
         self._network.restart()
         self._slots[:] = np.arange(len(self._slots))
 
@@ -49,6 +57,19 @@ class LiveScorer:
             self._network.restart(slot)
         row.take(self._orders[self._slots], out=self._network.inputs)
         self._network.step()
+        self._fresh += 1
+        if self._fresh:
+            self._recent.append((self._network.inputs.copy(), self._network.outputs.copy()))
+
+    def look_back(self) -> Array | None:
+        """Now and then, the log chance of each triad on the latest steps, knowing what came after them."""
+        if self._fresh < EVERY:
+            return None
+        self._fresh, slot, layer = 0, self._shares[self._slots].argmax(), self._weights.backward_read.shape[1]
+        behind = self._backward.run(np.array([inputs[slot] for inputs, _ in reversed(self._recent)]))[::-1]
+        ahead = np.array([outputs[slot, layer : 2 * layer] for _, outputs in self._recent])
+        chances = softmax(_offline_logits(self._weights, ahead + behind)) @ self._pooling
+        return np.log(chances[:, transposed(np.arange(TRIADS), -self._slots[slot])] + 0.01)
 
     def weigh(self, glimpse: Array, belief: Array) -> None:
         """Changes a belief in each label by the network's opinion. Real-time safe."""
@@ -76,6 +97,10 @@ def softmax(logits: Array) -> Array:
     return np.asarray(odds / odds.sum(-1, keepdims=True))
 
 
+def _offline_logits(weights: Weights, layer: Array) -> Array:
+    return np.asarray(np.maximum(layer, 0) @ weights.offline[:-1] + weights.offline[-1])
+
+
 def key_runs(signatures: Array) -> Iterator[tuple[slice, int]]:
     """The stretches of steps that share a key signature."""
     for start, stop in pairwise([0, *(np.flatnonzero(np.diff(signatures)) + 1).tolist(), len(signatures)]):
@@ -95,7 +120,7 @@ def offline_costs(style: Style, weights: Weights, rows: Array, signatures: Array
     triads, costs = triads_of(style.qualities), np.zeros((len(signatures), len(weights.prior)), np.float32)
     for run, signature in key_runs(signatures):
         heard = rows[run.start : run.stop + 1, key_order(signature)]
-        logits = np.maximum(read_both_ways(weights, heard)[1], 0) @ weights.offline[:-1] + weights.offline[-1]
+        logits = _offline_logits(weights, read_both_ways(weights, heard)[1])
         chances = softmax(context.pool_repeats(heard, logits)) + UNLIKELIEST**2
         pooled = chances @ (triads[:, None] == np.arange(TRIADS))
         shares = (pooled**3 / (pooled**3).sum(1, keepdims=True)).mean(0) + 0.02  # roughly, of those that would win

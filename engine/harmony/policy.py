@@ -21,34 +21,53 @@ LOYALTY = {
     Pace.OFTEN: (0.4, 0.4, 1.0, 3.0),
 }
 COLOUR_LOYALTY, KEY_LOYALTY = 1.5, 1.5
+BOLDNESS = 1.6  # times the style's
 FLOW = 0.2  # the power at which the usual changes count
 # What a chord's votes count for when the note just struck is a semitone above one of its tones, by strength too.
-CLASH = 0.3, 0.3, 0.8, 0.9
+CLASH = 0.06, 0.06, 0.8, 0.9
+FOREIGN = 0.25  # when it has a tone outside the key, which the next note may belie, and the style is only a guess
 FIRST_OUTSIDE = 1e-9  # and when it is the first chord, and lacks that note
+SCALES = np.array([sum(1 << (key.signature + n) % 12 for n in {0, 2, 4, 5, 7, 9, 11, 8 * key.minor}) for key in KEYS])
 
 
 class Policy:
-    def __init__(self, style: Style, pace: Pace, liking: Array) -> None:
+    def __init__(self, style: Style, pace: Pace, liking: Array, cautious: bool) -> None:
         self._fixed = style.label_entry, style.label_key, triads_of(style.qualities), style.tones, liking
         self._votes = np.zeros(len(style.chords) + TRIADS + len(KEYS))
         self._loyalty, self._boldness, self._used = LOYALTY[pace], float(style.boldness), np.zeros(TRIADS)
+        self._foreign = FOREIGN if cautious else 1.0
         usual = (style.changes.sum(0) + 1) / (style.changes.sum() + TRIADS)
         self.follows: Array = (style.changes + 10 * usual) / (style.changes.sum(1, keepdims=True) + 10)
         self._flow = np.clip(self.follows / usual, 0.02, 2) ** FLOW
         np.fill_diagonal(self._flow, 1)
 
-    def choose(self, belief: Array, step: Step, entry: int, key: int) -> tuple[int, int]:
-        """From the last codebook entry and index in KEYS, or -1, to the next. Real-time safe."""
+    def choose(self, belief: Array, verdict: Array, step: Step, entry: int, key: int) -> tuple[int, int]:
+        """From the last codebook entry and index in KEYS, or -1, to the next. Real-time safe.
+
+        The verdict is hindsight's log odds on each triad, from when this phrase last came.
+        """
         struck = step.notes[-1].pitch % 12 if step.notes and step.notes[-1].struck else -1
         outside = 1.0 if entry >= 0 or step.left else FIRST_OUTSIDE
         loyalty = self._loyalty[step.strength]
         state = self._flow, self._votes, self._used, entry, key
-        return _vote(belief, *self._fixed, *state, loyalty, self._boldness, struck, outside, CLASH[step.strength])
+        return _vote(
+            belief,
+            verdict,
+            *self._fixed,
+            *state,
+            loyalty,
+            self._boldness,
+            struck,
+            outside,
+            CLASH[step.strength],
+            self._foreign,
+        )
 
 
 @kernel
 def _vote(
     belief: Array,
+    verdict: Array,
     label_entry: Array,
     label_key: Array,
     triad: Array,
@@ -64,6 +83,7 @@ def _vote(
     struck: int,
     outside: float,
     clash: float,
+    foreign: float,
 ) -> tuple[int, int]:
     votes[:] = 0.0
     entries, triads, keys = votes[: len(triad)], votes[len(triad) : len(triad) + TRIADS], votes[len(triad) + TRIADS :]
@@ -71,7 +91,10 @@ def _vote(
         if belief[label] > 0:
             entries[label_entry[label]] += belief[label]
             keys[label_key[label]] += belief[label]
+    at_home = SCALES[keys.argmax()] | (1 << struck if struck >= 0 else 0)
     for entry in range(len(entries)):
+        if tones[entry] & ~at_home:
+            entries[entry] *= foreign
         if struck >= 0 and not tones[entry] >> struck & 1:
             entries[entry] *= outside * (clash if tones[entry] >> (struck + 11) % 12 & 1 else 1.0)
         triads[triad[entry]] += entries[entry]
@@ -84,7 +107,7 @@ def _vote(
         entries[last_entry] *= max(loyalty, 1.0) * COLOUR_LOYALTY
     for other in range(TRIADS):
         used[other] *= 0.995 * (last_entry >= 0)
-        triads[other] *= (used[other] + 0.5) ** -boldness
+        triads[other] *= np.exp(verdict[other]) * (used[other] + 2.0) ** (-BOLDNESS * boldness)
     winner = triads.argmax()
     used[winner] += 1
     for entry in range(len(entries)):

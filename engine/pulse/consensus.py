@@ -39,7 +39,9 @@ def _same_pulse(beat: float, period: float, other_beat: float, other_period: flo
 
 
 @kernel
-def agree(guesses: Array, count: int, gaps: Array, readings: Array, interval: float, loyalty: float, bar_loyalty: float) -> None:
+def agree(
+    guesses: Array, count: int, gaps: Array, readings: Array, interval: float, loyalty: float, bar_loyalty: float
+) -> None:
     """Updates READING (1,) after a note. The pulse and the bar line in use stay until outweighed so many times."""
     reading = readings[0]
     reading["beat"] += interval / reading["period"]

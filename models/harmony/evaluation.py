@@ -47,6 +47,7 @@ class Judge:
             bits -= np.log2(max(belief[right].sum() / belief.sum(), LEAST))
             harmonizer.choose(glimpse)
             entries.append(harmonizer.entry)
+            harmonizer.reflect()
             harmonizer.commit(step, following)
         return np.array(entries), bits
 

@@ -33,7 +33,7 @@ embed = style.network.embed.copy()
 embed[12 * context.FORESEEN : context.GONE] = embed[context.RECALL : context.WIDTH] = 0
 forgetful = replace(style, network=style.network._replace(embed=embed))
 report("the table, in the graph", replace(style, network=None))
-with patch.object(context, "pool_repeats", lambda _, logits: logits):
+with patch.object(context, "pool_repeats", lambda _, logits: logits), patch.object(learned, "EVERY", np.inf):
     with patch.object(learned, "GRAPH", 0.0), patch.multiple(hindsight, TABLE=1e-3, NETWORK=1000.0):
         report("the network alone, in the graph's key", forgetful)
     report("the network with the graph", forgetful)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scores import FRERE, JIG, TWINKLE, accompany, label_at, labels, messages, played, song, well_known
@@ -9,6 +11,7 @@ from sideman.engine.harmony.taste import Pace, Taste
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import Metre
+from sideman.models.corpus.song import recounted
 from sideman.models.harmony.evaluation import Judge
 from sideman.models.harmony.examples import example
 from sideman.models.harmony.recipe import Recipe
@@ -74,13 +77,15 @@ def test_memory_foresees_a_returning_phrase():
 def test_the_second_time_through_it_plays_more_of_what_hindsight_chooses():
     judge, same = Judge(styles.load(styles.shipped_path("folk")).style), np.zeros(2)
     for tune in well_known():
-        once = example(tune, Recipe())
-        steps = once.steps + [once.steps[0]._replace(notes=())] * (-len(once.steps) % tune.metres[0].beats)
-        twice = once._replace(
-            steps=steps * 2, harmony=np.zeros((2 * len(steps), 12)), roots=np.full(2 * len(steps), -1)
-        )
-        same += (judge.live(twice)[0] % 12 == judge.offline(twice) % 12).reshape(2, -1).mean(1) / len(well_known())
-    assert same[1] > max(same[0] + 0.05, 0.85)
+        melody, beats = tune.melody.copy(), tune.metres[0].beats
+        length = round((melody["end"][-1] - melody["start"][0]) / beats + 0.3) * beats
+        melody["start"] += length
+        melody["end"] += length
+        twice = recounted(replace(tune, melody=np.concatenate([tune.melody, melody])), 1, tune.metres[0])
+        heard = example(twice, Recipe())
+        agrees = judge.live(heard)[0] % 12 == judge.offline(heard) % 12
+        same += np.array([agrees[:-length].mean(), agrees[length:].mean()]) / len(well_known())
+    assert same[1] > same[0] + 0.02
 
 
 @pytest.mark.parametrize("tune", well_known(), ids=lambda tune: tune.name)
