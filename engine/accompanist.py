@@ -77,6 +77,11 @@ class Accompanist:
         self._run(now)
         return self._flush()
 
+    def limber(self) -> None:
+        """Call it when idle: while a note is awaited, it keeps the answer's code and data in the processor's caches."""
+        if self._playing and not self._answered:
+            self._harmonizer.limber(self._quantizer.step)
+
     def stop(self, now: int) -> list[Action]:
         """Ends the tune, and releases every note."""
         self._run(now)

@@ -31,6 +31,9 @@ class Harmonizer(Protocol):
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
         """The harmony to sound for a step that has only begun. What it has learned of the melody does not change."""
 
+    def limber(self, step: Step) -> None:
+        """Goes through the motions of choosing, and changes nothing."""
+
     def commit(self, step: Step, following: Step) -> None:
         """Learns from a step that is over."""
 
@@ -112,6 +115,9 @@ class LiveHarmonizer:
             self._chord = self.ear.speller.spell(entry, self._key, self.entry, step.left)
             self.entry, self._left = entry, bool(step.left)
         return self._chord, self.ear.speller.keys[self._key]
+
+    def limber(self, step: Step) -> None:
+        self.ear.policy.choose(self.ear.belief(step), self._context.verdict, step, self.entry, self._key, dry=True)
 
     def commit(self, step: Step, following: Step) -> None:
         self._catch_up()

@@ -106,6 +106,9 @@ class RehearsedHarmonizer:
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
         return self._plan[-1] if self._plan else (Chord(0), None)
 
+    def limber(self, step: Step) -> None:
+        pass
+
     def commit(self, step: Step, following: Step) -> None:
         if self._plan:
             self._plan.pop()

@@ -41,15 +41,18 @@ class Policy:
         self._flow = np.clip(self.follows / usual, 0.02, 2) ** FLOW
         np.fill_diagonal(self._flow, 1)
 
-    def choose(self, belief: Array, verdict: Array, step: Step, entry: int, key: int) -> tuple[int, int]:
+    def choose(
+        self, belief: Array, verdict: Array, step: Step, entry: int, key: int, dry: bool = False
+    ) -> tuple[int, int]:
         """From the last codebook entry and index in KEYS, or -1, to the next. Real-time safe.
 
-        The verdict is hindsight's log odds on each triad, from when this phrase last came.
+        The verdict is hindsight's log odds on each triad, from when this phrase last came. A dry run leaves no
+        trace.
         """
         struck = step.notes[-1].pitch % 12 if step.notes and step.notes[-1].struck else -1
         outside = 1.0 if entry >= 0 or step.left else FIRST_OUTSIDE
         loyalty = self._loyalty[step.strength]
-        state = self._flow, self._votes, self._used, entry, key
+        state = self._flow, self._votes, self._used.copy() if dry else self._used, entry, key
         return _vote(
             belief,
             verdict,

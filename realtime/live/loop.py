@@ -50,7 +50,9 @@ class LiveLoop:
                 self._perform(accompanist.advance(now))
             else:
                 self._scribe.flush()
-                time.sleep(min(POLL if now - self._busy < DOZE else DOZING_POLL, accompanist.due - now) / SECOND)
+                accompanist.limber()
+                left = accompanist.due - (microseconds() - start)
+                time.sleep(max(min(POLL if now - self._busy < DOZE else DOZING_POLL, left), 0) / SECOND)
         now = max(microseconds() - start, 0)
         self._perform(accompanist.stop(now))
         self._scribe.write(take.stop_line(now))

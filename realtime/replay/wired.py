@@ -90,8 +90,8 @@ def _accompany(line: Connection, settings: Settings, api: str, client: str, path
 
 def _latencies(take: Take, sent: list[int], received: list[int]) -> list[int]:
     """The take says which messages answered which note: they bear its time."""
-    heard = [event for event in take.events if isinstance(event, Midi)]
-    if len(heard) != len(sent):
+    heard = [event for event in take.events if isinstance(event, Midi)][: len(sent)]  # then come the releases
+    if len(heard) < len(sent):
         raise SidemanError(f"the MIDI system delivered {len(heard)} of {len(sent)} messages")
     asked = {note.time: left for note, left in zip(heard, sent, strict=True) if note.is_note_on}
     answers = [(reply.time, came) for reply, came in zip(take.sent, received, strict=False) if reply.is_note_on]

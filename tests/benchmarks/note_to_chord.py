@@ -18,7 +18,7 @@ options = parser.parse_args()
 settings = Settings().changed(vars(options))
 settings.warm_up()
 
-to_chord, in_all = [], []
+to_chord, first_notes, in_all = [], [], []
 for path in chosen(options):
     file, accompanist = read_midi(path), settings.accompanist()
     events = perform(file.melody(), file.tempo_map, settings.clock == "file").events
@@ -29,6 +29,7 @@ for path in chosen(options):
         while (now := microseconds() - start) < event.time:
             if accompanist.due < now:
                 accompanist.advance(now)
+            accompanist.limber()
             time.sleep(POLL / 1e6)
         accompanist.advance(event.time)
         before = time.perf_counter_ns()
@@ -40,7 +41,8 @@ for path in chosen(options):
             in_all.append((done - before) / 1000)
             for actions, end in ((answer, answered), (afterthought, done)):
                 if any(isinstance(action, Midi) for action in actions):
-                    to_chord.append((end - before) / 1000)
+                    (first_notes if event.time == first else to_chord).append((end - before) / 1000)
                     break
-print(f"from a note to its chord:          {spread(to_chord)}")
+print(f"from a note to its chord:          {spread(to_chord + first_notes)}")
+print(f"the same without each first note:  {spread(to_chord)}")
 print(f"all the work that a note sets off: {spread(in_all)}")
