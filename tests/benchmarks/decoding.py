@@ -29,6 +29,7 @@ for path in chosen(options):
     steps = listener.tunes[0]
     prices = hindsight.pricer(steps)(slice(None))
     melody, blocks = lattice(prices), np.split(prices, range(DEPTH // 2, len(prices), DEPTH // 2))
+    search.decode([prices[:1]])  # loads the kernels
     times = [time.perf_counter()]
     labels = search.decode(blocks)
     times.append(time.perf_counter())
