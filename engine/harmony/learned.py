@@ -69,7 +69,7 @@ class LiveScorer:
         behind = self._backward.run(np.array([inputs[slot] for inputs, _ in reversed(self._recent)]))[::-1]
         ahead = np.array([outputs[slot, layer : 2 * layer] for _, outputs in self._recent])
         chances = softmax(_offline_logits(self._weights, ahead + behind)) @ self._pooling
-        return np.log(chances[:, transposed(np.arange(TRIADS), -self._slots[slot])] + 0.01)
+        return np.asarray(np.log(chances[:, transposed(np.arange(TRIADS), -self._slots[slot])] + 0.01))
 
     def weigh(self, glimpse: Array, belief: Array) -> None:
         """Changes a belief in each label by the network's opinion. Real-time safe."""
