@@ -69,7 +69,7 @@ class Context:
         self._notes = np.zeros((MOST_NOTES, 2))
         self._glimpse = np.zeros(GLIMPSE, np.float32)
         self.row = np.zeros(WIDTH, np.float32)
-        self.verdict = self._past[0]["verdict"]  # for the open step: what hindsight said of each triad the last time
+        self._verdict = np.zeros(TRIADS, np.float32)
 
     def restart(self) -> None:
         self._past.fill(0)
@@ -87,6 +87,11 @@ class Context:
         for index, note in enumerate(notes):
             self._notes[index] = note
         _advance(self._past, self._notes, len(notes), step.place, place, strength, beats, compound, seconds, self.row)
+
+    def verdict(self) -> Array:
+        """What hindsight said of each triad the last time, as far as the latest glimpse bears memory out."""
+        _verdict(self._past, self.row, self._glimpse, self._verdict)
+        return self._verdict
 
     def judge(self, log_chances: Array) -> None:
         """Takes hindsight's opinion of each triad, (steps, TRIADS), on the latest steps that are over."""
@@ -123,6 +128,17 @@ def _glimpse(memory: Array, pitch: int, glimpse: Array) -> None:
     if pitch >= 0:
         glimpse[pitch % 12] = 1.0
         _movement(memory[0], pitch, glimpse[12:])
+
+
+@kernel
+def _verdict(memory: Array, row: Array, glimpse: Array, verdict: Array) -> None:
+    foreseen = borne_out = 0.0
+    for pitch in range(12):
+        foreseen += row[12 * (FORESEEN + 5) + pitch]
+        borne_out += row[12 * (FORESEEN + 5) + pitch] * glimpse[pitch]
+    share = (borne_out if glimpse[12] else row[RECALL] - foreseen) / (row[RECALL] + 1e-6)
+    for triad in range(TRIADS):
+        verdict[triad] = share * memory[0]["verdict"][triad]
 
 
 @kernel

@@ -109,7 +109,7 @@ class LiveHarmonizer:
 
     def choose(self, step: Step) -> tuple[Chord, Key | None]:
         entry, self._key = self.ear.policy.choose(
-            self.ear.belief(step), self._context.verdict, step, self.entry, self._key
+            self.ear.belief(step), self._context.verdict(), step, self.entry, self._key
         )
         if entry != self.entry or step.left or self._left:
             self._chord = self.ear.speller.spell(entry, self._key, self.entry, step.left)
@@ -117,7 +117,7 @@ class LiveHarmonizer:
         return self._chord, self.ear.speller.keys[self._key]
 
     def limber(self, step: Step) -> None:
-        self.ear.policy.choose(self.ear.belief(step), self._context.verdict, step, self.entry, self._key, dry=True)
+        self.ear.policy.choose(self.ear.belief(step), self._context.verdict(), step, self.entry, self._key, dry=True)
 
     def commit(self, step: Step, following: Step) -> None:
         self._catch_up()
