@@ -16,6 +16,8 @@ from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.song import NOTE
 
 LARGEST, LONGEST = 64 * 2**20, 12 * 3600 * SECOND
+MOST_CHUNKS, END_OF_TRACK = 1000, b"\xff\x2f\x00"
+RELEASES = bytes(byte for channel in range(16) for pitch in range(128) for byte in (0x80 | channel, pitch, 0, 0))
 USUAL_TEMPO = 500_000  # microseconds a quarter note, until a file says otherwise
 
 
@@ -88,7 +90,7 @@ def read_midi(path: Path) -> MidiFile:
     if path.stat().st_size > LARGEST:
         raise SidemanError(f"it is larger than the limit of {LARGEST >> 20} MB")
     try:
-        score = symusic.Score.from_midi(path.read_bytes())
+        score = symusic.Score.from_midi(_with_releases(path.read_bytes()))
     except (RuntimeError, ValueError) as error:
         raise SidemanError("it is not a MIDI file, or is damaged") from error
     if score.ticks_per_quarter <= 0:
@@ -104,6 +106,19 @@ def read_midi(path: Path) -> MidiFile:
     if score.start() < 0 or tempo_map.time_of(score.end()) > LONGEST:
         raise SidemanError(f"it is longer than the limit of {LONGEST // SECOND // 3600} hours")
     return MidiFile(tracks, tempo_map)
+
+
+def _with_releases(content: bytes) -> bytes:
+    """Releases every key at the end of each track, since symusic drops a note that is never released."""
+    chunks, start = [], 0
+    while start + 8 <= len(content) and len(chunks) < MOST_CHUNKS:
+        end = start + 8 + int.from_bytes(content[start + 4 : start + 8])
+        chunk, start = content[start:end], end
+        if chunk.startswith(b"MTrk") and chunk.endswith(END_OF_TRACK) and end <= len(content):
+            body = chunk[8 : -len(END_OF_TRACK)] + RELEASES + END_OF_TRACK
+            chunk = b"MTrk" + len(body).to_bytes(4) + body
+        chunks.append(chunk)
+    return b"".join(chunks) + content[start:]
 
 
 def _track(track: symusic.Track) -> Track:

@@ -86,6 +86,11 @@ def test_bad_files_do_not_stop_the_batch_and_namesakes_are_kept_apart(sideman, t
     assert sorted(path.name for path in (tmp_path / "o").glob("*.mid")) == ["x-2.mid", "x.mid"]
 
 
+def test_a_note_that_is_never_released_lasts_to_the_end(tmp_path):
+    path = save(tmp_path / "x.mid", track("C5 D5:3", extra=[(2, mido.Message("note_on", note=79, velocity=80))]))
+    assert read_midi(path).melody().notes[["start", "end", "pitch"]].tolist()[-1] == (960, 1920, 79)
+
+
 def test_an_input_is_never_overwritten(sideman, tmp_path):
     before = save(tmp_path / "x.mid", track(FRERE)).read_bytes()
     assert "would overwrite an input" in sideman("replay", tmp_path / "x.mid", "--out", tmp_path)[2]
