@@ -110,7 +110,8 @@ def read_midi(path: Path) -> MidiFile:
 
 def _with_releases(content: bytes) -> bytes:
     """Releases every key at the end of each track, since symusic drops a note that is never released."""
-    chunks, start = [], 0
+    chunks: list[bytes] = []
+    start = 0
     while start + 8 <= len(content) and len(chunks) < MOST_CHUNKS:
         end = start + 8 + int.from_bytes(content[start + 4 : start + 8])
         chunk, start = content[start:end], end
