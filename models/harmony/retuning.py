@@ -19,6 +19,7 @@ from sideman.models.harmony.lessons import lesson
 
 MOST_STEPS, ROUNDS = 6000, 60
 TETHERS = 1e5, 1500.0, 300.0, 60.0  # how strongly each weight is held near its old value, in steps' worth of evidence
+CLEAR_GAIN = 0.9  # of the surprise; a smaller gain on a few songs is chance, and costs agreement on others
 
 
 def retune(style: Style, weights: Weights, examples: Sequence[Example]) -> Weights:
@@ -35,11 +36,11 @@ def retune(style: Style, weights: Weights, examples: Sequence[Example]) -> Weigh
             )
     live, offline, written, odd = map(np.concatenate, zip(*parts, strict=True))
     chords, next_triads = np.hsplit(weights.live, [len(weights.prior)])
-    tether = (
-        min(TETHERS, key=partial(_held_out_surprise, triads_of(style.qualities), chords, live, written, odd))
-        if odd.any()
-        else TETHERS[1]
-    )
+    surprise = partial(_held_out_surprise, triads_of(style.qualities), chords, live, written, odd)
+    surprises = {tether: surprise(tether) for tether in TETHERS} if odd.any() else {TETHERS[0]: 0.0}
+    tether = min(surprises, key=surprises.__getitem__)
+    if surprises[tether] >= CLEAR_GAIN * surprises[TETHERS[0]]:
+        return weights
     share = len(written) / (len(written) + 1000)
     prior = (1 - share) * weights.prior + share * np.bincount(written, minlength=len(weights.prior)) / max(
         len(written), 1

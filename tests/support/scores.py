@@ -29,59 +29,11 @@ WALTZ = (  # Daisy Bell
     "D5:3 B4:3 G4:3 D4:3 E4 F#4 G4 E4:2 G4 D4:6 A4:3 D5:3 B4:3 G4:3 E4 F#4 G4 A4:2 B4 A4:5 B4 "
     "C5 B4 A4 D5:2 B4 A4 G4:4 A4 B4:2 G4 E4:2 G4 E4 D4:4 D4 G4:2 B4 A4:2 D4 G4:2 B4 A4 B4 C5 D5 B4 G4 A4:2 D4 G4:6"
 )
-JIG = (
-    " ".join(  # The Irish Washerwoman
-        f"{name}:{1 / 3}"
-        for name in [
-            "B4",
-            "G4",
-            "G4",
-            "D4",
-            "G4",
-            "G4",
-            "B4",
-            "G4",
-            "B4",
-            "D5",
-            "C5",
-            "B4",
-            "C5",
-            "A4",
-            "A4",
-            "E4",
-            "A4",
-            "A4",
-            "C5",
-            "A4",
-            "C5",
-            "E5",
-            "D5",
-            "C5",
-            "B4",
-            "G4",
-            "G4",
-            "D4",
-            "G4",
-            "G4",
-            "B4",
-            "G4",
-            "B4",
-            "D5",
-            "C5",
-            "B4",
-            "C5",
-            "B4",
-            "C5",
-            "A4",
-            "D5",
-            "C5",
-            "B4",
-            "G4",
-            "G4",
-        ]
-    )
-    + f" G4:{2 / 3} C5:{1 / 3}"
+_WASHERWOMAN = (  # in eighths
+    "B4 G4 G4 D4 G4 G4 B4 G4 B4 D5 C5 B4 C5 A4 A4 E4 A4 A4 C5 A4 C5 E5 D5 C5 "
+    "B4 G4 G4 D4 G4 G4 B4 G4 B4 D5 C5 B4 C5 B4 C5 A4 D5 C5 B4 G4 G4"
 )
+JIG = " ".join(f"{name}:{1 / 3}" for name in _WASHERWOMAN.split()) + f" G4:{2 / 3} C5:{1 / 3}"
 
 
 def notes(text, up=0):
