@@ -12,19 +12,17 @@ that came too late may change its next attack.
 The answer comes first and the thinking after: the clock weighs a note once `hear` has returned that note's chord.
 """
 
-from collections import deque
-
-from sideman.engine.band.band import Band
-from sideman.engine.band.patterns import Hit, Pattern
-from sideman.engine.events import DRUMS, Action, Beat, Event, Harmony, Midi, Outlook, Sync
+from sideman.engine.band.arranger import Arrangement
+from sideman.engine.bandleader import RING, Bandleader
+from sideman.engine.events import Action, Beat, Cue, Event, Midi, Order, Sync
 from sideman.engine.harmony.harmonizer import Harmonizer
+from sideman.engine.harmony.understudy import Cast
 from sideman.engine.listener import Listener, Onset
 from sideman.engine.pulse.conductor import Line, Resolution
 from sideman.engine.pulse.midi_clock import ClockOut
 from sideman.engine.pulse.quantizer import Quantizer, Step
 from sideman.engine.pulse.timekeeper import Timekeeper, Timing
 from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND
-from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import DOWNBEAT
 
@@ -34,27 +32,41 @@ AFTERWARDS = 60 * MILLISECOND  # from a grid line to the work that can wait
 
 
 class Accompanist:
-    def __init__(self, harmonizer: Harmonizer, pattern: Pattern, timing: Timing, split: int | None = None) -> None:
-        self._harmonizer, self._pattern, self._timing = harmonizer, pattern, timing
+    def __init__(
+        self, harmonizer: Harmonizer, arrangement: Arrangement, timing: Timing, split: int | None = None
+    ) -> None:
+        self._cast, self._timing = Cast(harmonizer), timing
         self._actions: list[Action] = []
         self._listener = Listener(split)
         self._timekeeper = Timekeeper(timing, harmonizer.resolution)
         self._conductor = self._timekeeper.conductor
         self._quantizer = Quantizer()
-        self._band = Band(self._listener, self._actions)
+        self._leader = Bandleader(self._listener, self._actions, arrangement)
         self._clock_out = ClockOut(self._actions)
-        self._chord: Chord | None = None
-        self._key: Key | None = None
         self._playing = False  # from a tune's first note
-        self._grooving = False  # whether a rhythmic pattern has come in
         self._answered = False  # whether the open step has its chord
+        self._finishing = False  # whether the next downbeat is the last
         self._unweighed: Onset | None = None  # the latest note, until the clock has heard it
-        self._unplaced: int | None = None  # and its pitch, until the quantizer has
-        self._attacks: deque[tuple[float, tuple[Hit, ...]]] = deque()  # left in this beat, by their offsets
-        self._beat_time = 0
-        self._expected: list[Chord] = []
+        self._unplaced: float | None = None  # and its pitch, until the quantizer has
         self._deadline = self._next_attack = self._reflection = NEVER
+        self._deaf_until = -NEVER
         self.due = self._conductor.due
+
+    @property
+    def key(self) -> Key | None:
+        return self._leader.key
+
+    @property
+    def is_grooving(self) -> bool:
+        return self._leader.grooving
+
+    @property
+    def is_holding(self) -> bool:
+        return self._leader.holding
+
+    @property
+    def is_sounding(self) -> bool:
+        return self._leader.chord is not None
 
     def hear(self, event: Event) -> list[Action]:
         """Events come in order of time, and no earlier than the last `advance`."""
@@ -63,12 +75,11 @@ class Accompanist:
             self._run(now)
         if isinstance(event, Sync):
             self._timekeeper.sync(event)
+        elif isinstance(event, Order):
+            self._obey(event)
         elif not self._timekeeper.takes(event):
-            if event.is_note_on:
-                self._hear_note(event)
-            elif self._listener.hear(event) and (line := self._conductor.step):
-                self._quantizer.release(line.position(now))
-        self._timekeeper.hear_keys(now, self._listener.is_silent)
+            self._hear_playing(event)
+        self._timekeeper.hear_keys(now, self._listener.is_silent and not self._leader.holding)
         self._schedule(now)
         return self._flush()
 
@@ -77,15 +88,26 @@ class Accompanist:
         self._run(now)
         return self._flush()
 
+    def rearrange(self, now: int, arrangement: Arrangement, harmonizer: Harmonizer | None = None) -> list[Action]:
+        """Mutes act at once, a pattern from the next beat, and a new harmonizer once it has caught up."""
+        self._run(now)
+        self._leader.rearrange(now, arrangement)
+        if harmonizer:
+            self._cast.call(now, harmonizer)
+            self._conductor.resolution = harmonizer.resolution
+        self._schedule(now)
+        return self._flush()
+
     def limber(self) -> None:
         """Call it when idle: while a note is awaited, it keeps the answer's code and data in the processor's caches."""
-        if self._playing and not self._answered:
-            self._harmonizer.limber(self._quantizer.step)
+        if not self._answered and not self._leader.grooving:
+            self._cast.harmonizer.limber(self._quantizer.step)
 
     def stop(self, now: int) -> list[Action]:
         """Ends the tune, and releases every note."""
         self._run(now)
-        self._end(now)
+        self._end(now, last_chord=False)
+        self._timekeeper.end(now)
         self._clock_out.stop(now)
         self._schedule(now)
         return self._flush()
@@ -100,9 +122,9 @@ class Accompanist:
         if self._unweighed:
             self.due = now
             return
-        if self._attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
-            self._next_attack = max(self._beat_time + round(self._attacks[0][0] * conductor.next.timeline.period), now)
-        music = min(self._band.due, self._deadline, self._next_attack, self._reflection)
+        if self._leader.attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
+            self._next_attack = max(self._leader.next_attack(conductor.next.timeline), now)
+        music = min(self._leader.due, self._deadline, self._next_attack, self._reflection, self._cast.due)
         self.due = min(music, self._timekeeper.ending, conductor.due, self._clock_out.due)
 
     def _run(self, until: int) -> None:
@@ -110,22 +132,55 @@ class Accompanist:
             self._weigh_note(self.due)
             self._schedule(self.due)
         while (now := self.due) < until:
-            if now == self._band.due:
-                self._band.release(now)
+            if now == self._leader.due:
+                self._leader.attend(now)
             elif now == self._timekeeper.ending:
-                self._end(now)
+                self._end(now, last_chord=self._timekeeper.player_stopped)
+                self._stop_time(now)
             elif now == self._deadline:
                 self._hold_chord(now)
             elif now == self._reflection:
-                self._reflect(now)
+                self._reflection = NEVER
+                self._leader.expect(now, self._cast.harmonizer.reflect())
             elif now == self._conductor.due:
                 (self._cross_line if self._conductor.is_open else self._open_step)(now)
+            elif now == self._cast.due:
+                self._cast.teach(now)
             elif timeline := self._conductor.timeline:
-                if now == self._next_attack:
-                    self._attack(now, self._attacks.popleft()[1], timeline.period)
-                else:
+                if now != self._next_attack:
                     self._clock_out.tick(now, timeline)
+                else:
+                    if not self._answered and self._step_counts and not self._conductor.is_open:
+                        self._choose_chord(now)
+                    self._leader.attack(now, timeline)
             self._schedule(now)
+
+    def _obey(self, order: Order) -> None:
+        now = order.time
+        if order.name == Cue.TAP:
+            self._timekeeper.tap(now)
+        elif order.name == Cue.HOLD:
+            self._leader.holding = order.value == "on" if order.value else not self._leader.holding
+        elif order.name == Cue.END:
+            self._finishing = self._playing
+        elif order.name == Cue.PANIC:
+            self._listener.let_go()
+            self._end(now, last_chord=False)
+            if not self._timekeeper.is_led:
+                self._stop_time(now)
+
+    def _hear_playing(self, message: Midi) -> None:
+        if message.is_note_on:
+            if message.time >= self._deaf_until:
+                self._hear_note(message)
+            return
+        before = self._listener.exact_pitch
+        self._listener.hear(message)
+        if (pitch := self._listener.exact_pitch) != before and (line := self._conductor.step):
+            if pitch is None:
+                self._quantizer.release(line.position(message.time))
+            else:
+                self._quantizer.bend(pitch, line.position(message.time))
 
     def _hear_note(self, message: Midi) -> None:
         before = self._listener.onset
@@ -133,21 +188,23 @@ class Accompanist:
             self._hear_left_hand(message.time)
             return
         now, conductor, first = message.time, self._conductor, not self._playing
-        self._unplaced = message.data[1]
+        self._unplaced = self._listener.exact_pitch
         if self._listener.onset is not before:
             self._unweighed = self._listener.onset
         if first or not self._unweighed or conductor.due <= now:
             self._weigh_note(now)
-        line = conductor.step
+        line, harmonizer = conductor.step, self._cast.harmonizer
         if line is None:
             return
-        self._playing = True
+        if first:
+            self._playing = True
+            self._leader.begin(now, harmonizer.style, line.timeline)
         on_line = not line.position(now)
         if on_line:
             self._place_note(now)
-        if self._grooving or (conductor.is_open and self._comes_in(line)):
+        if self._leader.grooving or (conductor.is_open and self._leader.comes_in(line)):
             return
-        waits_for_notes = self._harmonizer.listens or self._harmonizer.resolution is Resolution.ONSET
+        waits_for_notes = harmonizer.listens or harmonizer.resolution is Resolution.ONSET
         if self._listener.has_left_hand(now) and on_line and waits_for_notes and not first:
             self._hear_left_hand(now)
         elif first or (on_line and not self._answered and waits_for_notes):
@@ -155,13 +212,13 @@ class Accompanist:
 
     def _hear_left_hand(self, now: int) -> None:
         """Its notes on a line, and its chords anywhere, say what the harmony is. If need be, the band thinks again."""
-        line, left = self._conductor.step, tuple(sorted(self._listener.left_hand))
+        line, left, chord = self._conductor.step, tuple(sorted(self._listener.left_hand)), self._leader.chord
         if not line or not self._playing or (line.position(now) and len(left) < 2):
             return
         self._quantizer.step = self._quantizer.step._replace(left=left)
-        if self._answered and self._chord and {pitch % 12 for pitch in left} <= set(self._chord.tones):
+        if self._answered and chord and {pitch % 12 for pitch in left} <= set(chord.tones):
             return
-        if self._harmonizer.listens:
+        if self._cast.harmonizer.listens:
             self._deadline = min(self._deadline, now + BOTH_HANDS) if not self._answered else now + BOTH_HANDS
 
     def _weigh_note(self, now: int) -> None:
@@ -177,26 +234,21 @@ class Accompanist:
         if self._unplaced is not None and (line := self._conductor.step):
             position = line.position(now)
             self._quantizer.strike(self._unplaced, position)
-            if self._grooving and not position:
+            if self._leader.grooving and not position:
                 self._answered = False
         self._unplaced = None
 
     @property
     def _step_counts(self) -> bool:
-        return self._playing and (self._harmonizer.resolution is not Resolution.ONSET or self._quantizer.step.struck)
+        by_onsets = self._cast.harmonizer.resolution is Resolution.ONSET
+        return self._playing and (not by_onsets or self._quantizer.step.struck)
 
     def _open_step(self, now: int) -> None:
         closed, counts, line = self._quantizer.step, self._step_counts, self._conductor.open(now)
         self._quantizer.open(Step.at(line.beat, line.timeline.metre, line.timeline.period / SECOND))
         if counts:
-            self._harmonizer.commit(closed, self._quantizer.step)
+            self._cast.commit(closed, self._quantizer.step)
         self._answered, self._deadline = False, NEVER
-
-    def _reflect(self, now: int) -> None:
-        self._reflection, expected = NEVER, self._harmonizer.reflect()
-        if (chords := [chord for chord, _ in expected]) != self._expected:
-            self._expected = chords
-            self._actions.append(Outlook(now, expected, self._key))
 
     def _cross_line(self, now: int) -> None:
         line = self._conductor.cross(now)
@@ -204,14 +256,9 @@ class Accompanist:
             self._keep_beat(now, line)
         if self._playing:
             self._reflection = now + min(AFTERWARDS, int(line.span / 2))
-        if self._playing and not self._answered and not self._grooving and self._deadline == NEVER:
-            waits = self._harmonizer.listens and not self._quantizer.step.struck
+        if self._playing and not self._answered and not self._leader.grooving and self._deadline == NEVER:
+            waits = self._cast.harmonizer.listens and not self._quantizer.step.struck
             self._deadline = now + waits * max(min(PATIENCE, line.early) + self._timing.offset, 0)
-
-    def _comes_in(self, line: Line) -> bool:
-        """Whether a rhythmic pattern that has not yet begun does so on this line."""
-        timeline = line.timeline
-        return self._playing and bool(self._pattern.figures) and timeline.sure and not line.beat % timeline.metre.beats
 
     def _keep_beat(self, now: int, line: Line) -> None:
         timeline = line.timeline
@@ -219,56 +266,41 @@ class Accompanist:
         self._actions.append(Beat(now, place, timeline.metre, timeline.tempo))
         if self._timing.clock_out:
             self._clock_out.beat(now, place, timeline)
+        if self._finishing and place == 1:
+            self._end(now, last_chord=True)
+            self._deaf_until = now + RING  # the player's own last note starts no new tune
+            if not self._timekeeper.is_led:
+                self._stop_time(now)
+        elif self._playing:
+            self._leader.keep_beat(now, self._cast.harmonizer.style, line)
         if self._timing.click and timeline.sure:
-            self._band.click(now, place)
-        if not self._grooving and self._comes_in(line):
-            self._grooving = True
-            self._band.come_in(now)
-        if self._grooving:
-            self._beat_time, self._attacks = now, deque(self._pattern.attacks(place, timeline.metre))
+            self._leader.band.click(now, place)
 
     def _choose_chord(self, now: int) -> bool:
         """Returns whether the chord changed."""
-        self._answered = True
+        self._answered, harmonizer = True, self._cast.harmonizer
         if held := self._listener.left_hand:
             self._quantizer.step = self._quantizer.step._replace(left=tuple(sorted(held)))
-        chord, key = self._harmonizer.choose(self._quantizer.step)
-        changed = chord != self._chord
-        if changed:
-            self._band.prepare(chord)
-        if changed or key != self._key:
-            self._chord, self._key = chord, key
-            self._actions.append(Harmony(now, chord, key))
-        return changed
+        step = self._quantizer.step
+        return self._leader.take_up(now, harmonizer.choose(step), harmonizer.style, self._conductor.step, step.left)
 
     def _hold_chord(self, now: int) -> None:
         self._deadline = NEVER
-        again = self._answered
-        if not self._step_counts:
-            return
-        changed = self._choose_chord(now)
-        if self._grooving:
-            self._band.play(now, (), 0)
-        elif changed or (self._quantizer.step.strength == DOWNBEAT and not again):  # a piano's chord dies away
-            self._band.hold(now)
-
-    def _attack(self, now: int, hits: tuple[Hit, ...], period: float) -> None:
-        if not self._answered and self._step_counts and any(hit.part != DRUMS for hit in hits):
-            self._choose_chord(now)
-        self._band.play(now, hits if self._chord else tuple(hit for hit in hits if hit.part == DRUMS), period)
-
-    def _end(self, now: int) -> None:
         if self._step_counts:
-            self._harmonizer.commit(self._quantizer.step, self._quantizer.step)
-        self._band.silence(now)
-        if self._chord:
-            self._actions.append(Harmony(now, None, self._key))
-        self._harmonizer.restart()
+            anew = self._quantizer.step.strength == DOWNBEAT and not self._answered  # a piano's chord dies away
+            self._leader.answer(now, self._choose_chord(now) or anew)
+
+    def _end(self, now: int, last_chord: bool) -> None:
+        if self._step_counts:
+            self._cast.commit(self._quantizer.step, self._quantizer.step)
+        self._leader.end(now, self._cast.harmonizer.style, last_chord)
+        self._cast.restart()
+        self._quantizer.release(0.0)
+        self._quantizer.step = self._quantizer.step._replace(notes=(), left=())
+        self._playing = self._answered = self._finishing = False
+        self._deadline = self._reflection = NEVER
+
+    def _stop_time(self, now: int) -> None:
         self._timekeeper.end(now)
         if self._conductor.timeline is None:  # else the click goes on
             self._clock_out.stop(now)
-        self._quantizer = Quantizer()
-        self._chord = None
-        self._playing = self._grooving = self._answered = False
-        self._attacks.clear()
-        self._expected, self._deadline, self._reflection = [], NEVER, NEVER

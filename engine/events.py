@@ -1,5 +1,6 @@
 """What the engine hears and what it does. Every time is a whole number of microseconds."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from sideman.engine.pulse.timeline import Timeline
@@ -31,6 +32,21 @@ class Sync(NamedTuple):
     timeline: Timeline | None
 
 
+class Cue(StrEnum):
+    HOLD = "hold"  # this chord: "on", "off", or with no value the other way
+    TAP = "tap"
+    END = "end"  # with a last chord, on the next downbeat
+    PANIC = "panic"
+
+
+class Order(NamedTuple):
+    """The player gives a Cue, or changes a setting. The engine itself knows only cues."""
+
+    time: int
+    name: str
+    value: str = ""
+
+
 class Beat(NamedTuple):
     """The band kept a beat."""
 
@@ -56,5 +72,13 @@ class Outlook(NamedTuple):
     key: Key | None
 
 
-Event = Midi | Sync
-Action = Midi | Beat | Harmony | Outlook
+class Groove(NamedTuple):
+    """The style or the pattern in use changed."""
+
+    time: int
+    style: str
+    pattern: str
+
+
+Event = Midi | Sync | Order
+Action = Midi | Beat | Harmony | Outlook | Groove

@@ -20,13 +20,11 @@ from sideman.engine.events import (
     SUSTAIN,
     Midi,
 )
+from sideman.engine.pitch_bend import Bends
 from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND
 
 TOGETHER = 35 * MILLISECOND  # notes this close are one onset
-LEGATO, SHARING = (
-    250 * MILLISECOND,
-    100 * MILLISECOND,
-)  # overlaps that are signs: of keys in turn, and of one in another
+LEGATO, SHARING = 250 * MILLISECOND, 100 * MILLISECOND  # overlaps that are signs: of keys in turn, or one in another
 SIGNS_LAST = 5 * SECOND
 RECENT = 8  # notes that say where a hand lies
 APART, FAR = 5, 15  # semitones: the least between the hands, and more than a melody leaps
@@ -47,11 +45,18 @@ class Listener:
         self.onset = Onset(-NEVER, 0, 0, 0)  # its own, or that of the first note struck with it
         self.recent: deque[int] = deque(maxlen=RECENT)
         self.loudness = 80.0  # a running mean of velocities
+        self.interval = float(SECOND)  # and of the time between onsets
         self.left_hand: set[int] = set()  # its keys that are down
         self._left: deque[int] = deque(maxlen=RECENT)  # the pitches of the latest signs
         self._last_sign = self._released = -NEVER
         self._keys: dict[int, int] = {}  # when each that is down was struck
         self._pedal = False
+        self._bends, self._channel = Bends(), 0  # that of the melody note
+
+    @property
+    def exact_pitch(self) -> float | None:
+        """Of the melody note, with its bend."""
+        return None if self.pitch is None else min(max(self.pitch + self._bends.of(self._channel), 1), 127)
 
     @property
     def is_silent(self) -> bool:
@@ -63,7 +68,7 @@ class Listener:
     def strike(self, message: Midi) -> bool:
         """Takes a note-on. Returns whether it is the melody."""
         time, (status, pitch, velocity) = message
-        if status & 0x0F == DRUMS:
+        if self._is_drum(status):
             return False
         if time - self._last_sign > SIGNS_LAST:
             self._left.clear()
@@ -74,34 +79,41 @@ class Listener:
             under = pitch <= self.recent[-1]
             if not under:
                 self.recent[-1] = self.pitch = pitch
+                self._channel = status & 0x0F
             self._sort_together(time)
             return not under
         if self._is_left(pitch, time):
             self.left_hand.add(pitch)
             return False
         held = (self._released if self._released >= self.onset.time else time) - self.onset.time
+        self.interval += (min(time - self.onset.time, SECOND) - self.interval) / 2
         self.onset = Onset(time, pitch, velocity, min(held, SIGNS_LAST))
         self.loudness += (velocity - self.loudness) / (4 if self.recent else 1)
         self.recent.append(pitch)
-        self.pitch = pitch
+        self.pitch, self._channel = pitch, status & 0x0F
         return True
 
-    def hear(self, message: Midi) -> bool:
-        """Takes any other message. Returns whether it ends the melody note."""
+    def hear(self, message: Midi) -> None:
+        """Takes any other message."""
         time, data = message
         kind = data[0] & 0xF0
-        if kind in (NOTE_OFF, NOTE_ON) and data[0] & 0x0F != DRUMS and data[1] in self._keys:
+        self._bends.hear(data)
+        if kind in (NOTE_OFF, NOTE_ON) and not self._is_drum(data[0]) and data[1] in self._keys:
             self._release(data[1], time)
         elif kind == CONTROL and data[1] in (SUSTAIN, RESET_CONTROLLERS):
             self._pedal = data[1] == SUSTAIN and data[2] >= 64
         elif kind == CONTROL and data[1] in (ALL_SOUND_OFF, ALL_NOTES_OFF):
-            self._keys.clear()
-            self.left_hand.clear()
-            self._pedal = False
-        if self.pitch is None or self._pedal or self.pitch in self._keys:
-            return False
-        self.pitch = None
-        return True
+            self.let_go()
+        if not self._pedal and self.pitch not in self._keys:
+            self.pitch = None
+
+    def let_go(self) -> None:
+        self._keys.clear()
+        self.left_hand.clear()
+        self._pedal, self.pitch = False, None
+
+    def _is_drum(self, status: int) -> bool:
+        return status & 0x0F == DRUMS and not self._bends.is_member(DRUMS)
 
     def _sort_together(self, time: int) -> None:
         """Gives the left hand its share of the latest onset. A bare octave is one hand's."""

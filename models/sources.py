@@ -20,4 +20,5 @@ BACH = Source(
 GUITARSET = Source("GuitarSet", "Xi et al. 2018", "CC BY 4.0")
 WEIMAR = Source("the Weimar Jazz Database", "the Jazzomat project", "ODbL")
 
+BLUES = GUITARSET, WEIMAR
 POP = POP909, POP909_CL, POP909_BARS

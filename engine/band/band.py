@@ -1,84 +1,121 @@
-"""The players: they strike notes, know which are sounding, and release every one."""
+"""The players: they turn the chord and the pattern into notes."""
 
-from sideman.engine.band.patterns import Hit
-from sideman.engine.band.voicing import HIGHEST, Voicer
-from sideman.engine.events import BASS, CHORDS, DRUMS, NOTE_OFF, NOTE_ON, PROGRAM, Action, Midi
+from sideman.engine.band.arranger import Arrangement
+from sideman.engine.band.bassist import Bassist
+from sideman.engine.band.keys import Keys
+from sideman.engine.band.lead import Lead
+from sideman.engine.band.patterns import CRASH, KICK, WHOLE_CHORD, Hit
+from sideman.engine.band.voicing import HIGHEST, Voicer, Voicing
+from sideman.engine.events import BASS, CHORDS, DRUMS, MELODY, PROGRAM, Action, Midi
 from sideman.engine.listener import Listener
 from sideman.engine.pulse.timeline import MILLISECOND, NEVER
 from sideman.engine.theory.chords import Chord
 
-HELD_ACCENT = 0.75
-FINGERED_BASS = 33  # General MIDI, from 0
+HELD_ACCENT, HELD_BASS_ACCENT = 0.75, 0.9
 HIGH_WOOD_BLOCK, LOW_WOOD_BLOCK, CLICK_LENGTH = 76, 77, 50 * MILLISECOND
-DRUM_SLOT = 128  # added to a drum's pitch to give it a slot of its own beside the parts
+WORTH_MOVING = 120 * MILLISECOND  # a ringing chord with less to go stops at a change, rather than moves
+UNDER_A_SOLO = 70, 70, 66
 
 
 class Band:
-    def __init__(self, listener: Listener, actions: list[Action]) -> None:
+    def __init__(self, listener: Listener, actions: list[Action], arrangement: Arrangement) -> None:
         """What it plays is appended to `actions`."""
-        self._voicer = Voicer()
-        self._listener = listener
-        self._actions = actions
-        self._sounding: dict[int, tuple[int, int, tuple[int, ...]]] = {}  # by slot: end, channel and pitches
-        self._bass = 0
+        self.keys, self.bassist = Keys(listener, actions), Bassist()
+        self.lead = Lead(self.keys, actions)
+        self.pattern, self.arrangement = arrangement.patterns[0], arrangement
+        self._listener, self._actions, self._voicer = listener, actions, Voicer()
+        self._programs: dict[int, int] = {}  # that have been sent
+        self._chord, self._voicing, self._bass = Chord(0), Voicing.CLOSE, 0
         self._voices: tuple[int, ...] = ()
-        self.due = NEVER  # when to `release`
+        self._changed = self._broken = False  # since the last hits; and whether the chords' last was of one voice
 
-    def prepare(self, chord: Chord) -> None:
-        """Takes up a chord for the notes to come."""
-        recent = self._listener.recent or (HIGHEST,)
-        self._bass, self._voices = self._voicer.voice(chord, recent[-1], min(recent))
+    def rearrange(self, time: int, arrangement: Arrangement) -> None:
+        self.arrangement = arrangement
+        for part in (CHORDS, BASS, DRUMS):
+            if not self._plays(part):
+                self.keys.lift(time, part)
+        if not arrangement.solo or MELODY in arrangement.muted:
+            self.lead.stop(time)
 
-    def hold(self, time: int) -> None:
-        """Sounds the chord until further notice."""
-        pitches = self._voices if self._bass in self._voices else (self._bass, *self._voices)
-        self._strike(time, CHORDS, CHORDS, pitches, HELD_ACCENT, NEVER)
+    def prepare(self, chord: Chord, style: str, may_invert: bool) -> Chord:
+        """Takes up a chord for the notes to come, and returns it as it was voiced."""
+        usual = Voicing.CHORAL if style == "chorale" else Voicing.CLOSE
+        self._chord, self._voicing = chord, self.arrangement.voicing or self.pattern.voicing or usual
+        self._voice(may_invert)
+        self._changed = True
+        return self._chord
 
-    def play(self, time: int, hits: tuple[Hit, ...], period: float) -> None:
-        """Strikes a pattern's hits. A part that still rings with an older chord moves to the new one."""
-        for hit in hits:
-            end = time + round(hit.length * period)
-            if hit.part == DRUMS:
-                self._strike(time, DRUM_SLOT + hit.drum, DRUMS, (hit.drum,), hit.accent, end)
-            else:
-                self._strike(time, hit.part, hit.part, self._pitches(hit.part), hit.accent, end)
-            self.due = min(self.due, end)
-        for part in (CHORDS, BASS):
-            if part in self._sounding and self._sounding[part][2] != self._pitches(part):
-                self._strike(time, part, part, self._pitches(part), HELD_ACCENT, self._sounding[part][0])
+    def hold(self, time: int, end: int = NEVER) -> None:
+        """Sounds the chord until then."""
+        self.let_go(time)
+        if self.pattern.has_bass:
+            self._strike(time, BASS, (self.bassist.note(1, 0),), HELD_BASS_ACCENT, end)
+        low = (self._bass,) * (self._plays(BASS) and not self.pattern.has_bass and self._bass not in self._voices)
+        self._strike(time, CHORDS, low + self._voices, HELD_ACCENT, end)
+        self._changed = self._broken = False
+
+    def let_go(self, time: int) -> None:
+        self.keys.lift(time, CHORDS)
+        self.keys.lift(time, BASS)
+
+    def play(self, time: int, hits: tuple[Hit, ...], period: float, place: int = 0, beats: int = 1) -> None:
+        """Strikes a pattern's hits, on a beat of the bar. A part that rings with an older chord moves to the new."""
+        for part in (CHORDS, BASS) if self._changed else ():
+            end = max(self.keys.down(part).values(), default=0)
+            self.keys.lift(time, part, self._chord.tones if part == CHORDS and self._broken else ())
+            if end > time + WORTH_MOVING and all(hit.part != part for hit in hits):
+                moved = (self.bassist.note(1, 0),) if part == BASS else () if self._broken else self._clear_voices()
+                self._strike(time, part, moved, HELD_ACCENT, end)
+        self._changed = False
+        for offset, part, what, length, accent, _ in hits:
+            pitches: tuple[int, ...] = (what,)
+            if part == BASS:
+                self.keys.lift(time, BASS)
+                pitches = (self.bassist.note(what, beats - 1 - place, not place and not offset),)
+            elif part == CHORDS:
+                pitches, self._broken = self._clear_voices(), what != WHOLE_CHORD
+                if self._broken:
+                    pitches = (pitches[min(what, len(pitches)) - 1],)
+                else:
+                    self.keys.lift(time, CHORDS)
+            self._strike(time, part, pitches, accent, time + round(length * period))
+
+    def finish(self, time: int, end: int, with_drums: bool) -> None:
+        """The last chord."""
+        self.silence(time)
+        self.hold(time, end)
+        self._strike(time, DRUMS, (KICK, CRASH) * with_drums, 0.9, end)
 
     def click(self, time: int, place: int) -> None:
-        block = HIGH_WOOD_BLOCK if place == 1 else LOW_WOOD_BLOCK
-        self._strike(time, DRUM_SLOT + block, DRUMS, (block,), 1.1, time + CLICK_LENGTH)
-        self.due = min(self.due, time + CLICK_LENGTH)
-
-    def come_in(self, time: int) -> None:
-        """Readies the bass for a rhythmic pattern."""
-        self._actions.append(Midi(time, (PROGRAM | BASS, FINGERED_BASS)))
-
-    def release(self, time: int) -> None:
-        """Releases the notes whose time is up."""
-        for slot in [slot for slot, (end, _, _) in self._sounding.items() if end <= time]:
-            self._stop(time, slot)
-        self.due = min((end for end, _, _ in self._sounding.values()), default=NEVER)
+        self.keys.strike(time, DRUMS, (HIGH_WOOD_BLOCK if place == 1 else LOW_WOOD_BLOCK,), 1.1, time + CLICK_LENGTH)
 
     def silence(self, time: int) -> None:
-        for slot in list(self._sounding):
-            self._stop(time, slot)
-        self.due = NEVER
+        self.lead.stop(time)
+        self.keys.silence(time)
 
-    def _pitches(self, part: int) -> tuple[int, ...]:
-        return (self._bass,) if part == BASS else self._voices
+    def _plays(self, part: int) -> bool:
+        return part not in self.arrangement.muted and not (part == BASS and self.arrangement.solo)
 
-    def _strike(self, time: int, slot: int, channel: int, pitches: tuple[int, ...], accent: float, end: int) -> None:
-        if slot in self._sounding:
-            self._stop(time, slot)
-        velocity = min(max(int(self._listener.loudness * accent), 20), 127)
-        for pitch in pitches:
-            self._actions.append(Midi(time, (NOTE_ON | channel, pitch, velocity)))
-        self._sounding[slot] = end, channel, pitches
+    def _voice(self, may_invert: bool) -> None:
+        recent = self._listener.recent or (HIGHEST,)
+        line = UNDER_A_SOLO if self.arrangement.solo else (recent[-1], recent[-min(len(recent), 2)], min(recent))
+        self._bass, self._voices = self._voicer.voice(self._chord, line, self._voicing, may_invert)
+        self._chord = Chord(self._chord.root, self._chord.quality, (self._bass - self._chord.root) % 12)
+        self.bassist.take_up(self._chord, self._bass)
 
-    def _stop(self, time: int, slot: int) -> None:
-        _, channel, pitches = self._sounding.pop(slot)
-        for pitch in pitches:
-            self._actions.append(Midi(time, (NOTE_OFF | channel, pitch, 0)))
+    def _clear_voices(self) -> tuple[int, ...]:
+        """Those that are out of the way of the melody's note, and do not rub against it."""
+        melody = self._listener.pitch
+        if melody is None or self.arrangement.solo:
+            return self._voices
+        if self._voices[-1] >= melody:
+            self._voice(may_invert=False)
+        return tuple(pitch for pitch in self._voices if (melody - pitch) % 12 != 1) or self._voices
+
+    def _strike(self, time: int, part: int, pitches: tuple[int, ...], accent: float, end: int) -> None:
+        if not self._plays(part) or not pitches:
+            return
+        if (program := self.pattern.programs.get(part)) not in (None, self._programs.get(part)):
+            self._programs[part] = program = self.pattern.programs[part]
+            self._actions.append(Midi(time, (PROGRAM | part, program)))
+        self.keys.strike(time, part, pitches, accent, end)

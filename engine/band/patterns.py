@@ -1,49 +1,88 @@
 """What the band plays in a beat."""
 
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import groupby
 from typing import NamedTuple
 
-from sideman.engine.events import BASS, CHORDS, DRUMS
+from sideman.engine.band.voicing import Voicing
+from sideman.engine.events import BASS, DRUMS
 from sideman.engine.theory.metre import Metre
 
-KICK, SNARE, HI_HAT = 36, 38, 42  # General MIDI
+KICK, CRASH = 36, 49  # General MIDI
+WHOLE_CHORD = WALK = 0  # in place of a voice of the chord, and of a degree in the bass
+
+
+class Section(StrEnum):
+    CALM = "calm"
+    USUAL = "usual"
+    BUSY = "busy"
+    FILL = "fill"
 
 
 class Hit(NamedTuple):
-    part: int  # its channel
+    offset: float  # in its beat
+    part: int
+    what: int  # a voice of the chord from the lowest, a degree of it in the bass, or a drum
     length: float  # in beats
     accent: float  # its velocity against the player's
-    drum: int = 0
+    swung: bool = True  # as a triplet is not
 
 
-class Figure(NamedTuple):
-    """The hits of one beat."""
-
-    on: tuple[Hit, ...]
-    off: tuple[Hit, ...]  # on the eighth note before the next beat
+Row = tuple[tuple[Hit, ...], ...]  # for each beat of a bar or more
+Attacks = tuple[tuple[float, tuple[Hit, ...]], ...]  # by offset; the first is on the beat, even if it has no hits
 
 
-class Pattern(NamedTuple):
-    """A pattern without figures holds its chords, and answers the player's notes."""
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """One without sections holds its chords, and answers the player's notes."""
 
-    about: str
-    figures: tuple[Figure, ...] = ()  # for the downbeat, other strong beats, and backbeats
+    name: str
+    about: str = ""
+    sections: dict[Section, dict[int, list[Row]]] = field(default_factory=dict)  # rows by part
+    metre: Metre = Metre()  # noqa: RUF009 (it is immutable)
+    swing: float = 0.5  # where the eighth note after the beat falls
+    voicing: Voicing | None = None
+    programs: dict[int, int] = field(default_factory=dict)  # General MIDI, from 0, of the parts that it has
+    styles: tuple[str, ...] = ()  # that may choose it, within these tempos
+    tempos: tuple[float, float] = 0, 1000
 
-    def attacks(self, place: int, metre: Metre) -> tuple[tuple[float, tuple[Hit, ...]], ...]:
-        """The hits for a place in the bar, from 1, with their offsets in beats."""
-        on, off = self.figures[0 if place == 1 else 2 if place % 2 == 0 or place == metre.beats else 1]
-        return (0.0, on), (2 / 3 if metre.compound else 1 / 2, off)
+    @property
+    def has_bass(self) -> bool:
+        return BASS in self.programs
 
+    @property
+    def has_drums(self) -> bool:
+        return DRUMS in self.sections.get(Section.USUAL, ())
 
-_HAT, _LIGHT_HAT = Hit(DRUMS, 0.2, 0.7, HI_HAT), Hit(DRUMS, 0.2, 0.5, HI_HAT)
+    def swung(self, position: float, metre: Metre) -> float:
+        """Where a straight position, in beats, falls. A straight pattern lilts in a compound metre."""
+        swing = 0.5 if self.metre.compound else 2 / 3 if metre.compound else self.swing
+        beats, part = divmod(position, 1)
+        return beats + (2 * part * swing if part <= 0.5 else 1 - 2 * (1 - part) * (1 - swing))
 
-PATTERNS = {
-    "block": Pattern("held chords that sound with your notes"),
-    "pop": Pattern(
-        "a chord on each beat, with bass and drums",
-        (
-            Figure((Hit(CHORDS, 0.95, 0.8), Hit(BASS, 1.45, 1.0), Hit(DRUMS, 0.2, 1.05, KICK), _HAT), (_LIGHT_HAT,)),
-            Figure((Hit(CHORDS, 0.95, 0.75), Hit(BASS, 1.45, 0.95), Hit(DRUMS, 0.2, 0.95, KICK), _HAT), (_LIGHT_HAT,)),
-            Figure((Hit(CHORDS, 0.9, 0.68), Hit(DRUMS, 0.2, 0.9, SNARE), _HAT), (Hit(BASS, 0.3, 0.8), _LIGHT_HAT)),
-        ),
-    ),
-}
+    def has_fill(self, place: int, metre: Metre) -> bool:
+        """On a beat of the bar, from 0."""
+        rows = self.sections.get(Section.FILL, {}).get(DRUMS, ())
+        return any(row[self._beat(-1, place, metre) % len(row)] for row in rows)
+
+    def attacks(self, bar: int, place: int, metre: Metre, sections: dict[int, Section]) -> Attacks:
+        """For a beat of a bar, both from 0, with each part that plays in its section."""
+        hits = []
+        for part, section in sections.items():
+            rows = self.sections.get(section, {}).get(part) or self.sections[Section.USUAL].get(part, [])
+            beat = self._beat(-1 if section is Section.FILL else bar, place, metre)
+            for hit in (hit for row in rows for hit in row[beat % len(row)]):
+                start, end = (
+                    self.swung(at, metre) if hit.swung else at for at in (hit.offset, hit.offset + hit.length)
+                )
+                hits.append(Hit(round(start, 4), part, hit.what, end - start, hit.accent))
+        found = {offset: tuple(group) for offset, group in groupby(sorted(hits), lambda hit: hit.offset)}
+        return tuple(({0.0: ()} | found).items())
+
+    def _beat(self, bar: int, place: int, metre: Metre) -> int:
+        """A bar of another length keeps the pattern's first and last beats, and repeats those between."""
+        own = self.metre.beats
+        if own % metre.beats == 0:
+            return bar * metre.beats + place
+        return bar * own + (own - 1 if place == metre.beats - 1 else place and 1 + (place - 1) % max(own - 2, 1))

@@ -1,11 +1,13 @@
 """The harmonizer that listens as the melody comes, in one style or in whichever of several suits it."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from itertools import pairwise
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from sideman.engine.compiled import Array
+from sideman.engine.harmony.bearings import Bearings
 from sideman.engine.harmony.context import Context
 from sideman.engine.harmony.learned import LiveScorer
 from sideman.engine.harmony.policy import Policy
@@ -24,11 +26,22 @@ ALTERNATIVES = 3
 Expected = tuple[tuple[Chord, float], ...]
 
 
+class Choice(NamedTuple):
+    chord: Chord
+    key: Key | None
+    walk: int | None = None  # a pitch class for a walking bass
+    solo: tuple[float, ...] = ()  # a melody to play, as a Soloist gives it
+
+
 class Harmonizer(Protocol):
     resolution: Resolution
     listens: bool  # whether its choice is worth waiting for the player's note
 
-    def choose(self, step: Step) -> tuple[Chord, Key | None]:
+    @property
+    def style(self) -> str:
+        """The name of the one that is playing."""
+
+    def choose(self, step: Step) -> Choice:
         """The harmony to sound for a step that has only begun. What it has learned of the melody does not change."""
 
     def limber(self, step: Step) -> None:
@@ -48,7 +61,7 @@ class Ear:
     """One style's view of the melody so far."""
 
     def __init__(self, style: Style, taste: Taste, context: Context, cautious: bool) -> None:
-        self.speller = Speller(style, taste)
+        self.name, self.speller = style.name, Speller(style, taste)
         self.policy = Policy(style, taste.pace, self.speller.liking, cautious)
         self.triads = triads_of(style.qualities)
         self.learned = LiveScorer(style, style.network) if style.network else None
@@ -73,7 +86,6 @@ class Ear:
         self._look_ahead()
 
     def restart(self) -> None:
-        self.surprise = 0.0
         self._search.restart()
         if self.learned:
             self.learned.restart()
@@ -99,7 +111,9 @@ class LiveHarmonizer:
         self.ear = self._ears[0]  # of the style that plays
         self.entry = self._key = -1  # of the sounding chord, in the codebook and in KEYS
         self._chord, self._left = Chord(0), False  # and whether a left hand had a say in it
+        self._roams = not taste.key and styles[0].signatures > 1
         self._unheard: Step | None = None  # by the styles that are not playing
+        self._open, self._bearings = Step(0), Bearings()
         self.restart()
 
     @property
@@ -107,38 +121,61 @@ class LiveHarmonizer:
         """The index of the style that plays."""
         return self._ears.index(self.ear)
 
-    def choose(self, step: Step) -> tuple[Chord, Key | None]:
+    @property
+    def style(self) -> str:
+        return self.ear.name
+
+    def choose(self, step: Step) -> Choice:
         entry, self._key = self.ear.policy.choose(
             self.ear.belief(step), self._context.verdict(), step, self.entry, self._key
         )
         if entry != self.entry or step.left or self._left:
             self._chord = self.ear.speller.spell(entry, self._key, self.entry, step.left)
             self.entry, self._left = entry, bool(step.left)
-        return self._chord, self.ear.speller.keys[self._key]
+        return Choice(self._chord, self.ear.speller.keys[self._key])
 
     def limber(self, step: Step) -> None:
         self.ear.policy.choose(self.ear.belief(step), self._context.verdict(), step, self.entry, self._key, dry=True)
 
     def commit(self, step: Step, following: Step) -> None:
-        self._catch_up()
-        if self.ear.learned:
-            self._context.advance(step, following)
-        self.ear.commit(step)
-        self._unheard = step
+        self._learn(step, following)
+        self._open = following
+        if self._roams and self._key >= 0:
+            self._bearings.hear(step, self._key)
 
     def reflect(self) -> Expected:
         expected = self._expected() if self.entry >= 0 else ()
+        if self._bearings.lost:
+            self._retrace()
         self._catch_up()
         if self.ear.learned and (opinions := self.ear.learned.look_back()) is not None:
             self._context.judge(opinions)
         return expected
 
     def restart(self) -> None:
+        self._forget()
+        for ear in self._ears:
+            ear.surprise = 0.0
+        self.ear, self.entry, self._key = self._ears[0], -1, -1
+
+    def _forget(self) -> None:
         self._context.restart()
         for ear in self._ears:
             ear.restart()
-        self.ear, self.entry, self._key = self._ears[0], -1, -1
-        self._unheard = None
+        self._bearings, self._unheard = Bearings(), None
+
+    def _retrace(self) -> None:
+        steps = *self._bearings.since, self._open
+        self._forget()
+        for step, following in pairwise(steps):
+            self._learn(step, following)
+
+    def _learn(self, step: Step, following: Step) -> None:
+        self._catch_up()
+        if self.ear.learned:
+            self._context.advance(step, following)
+        self.ear.commit(step)
+        self._unheard = step
 
     def _catch_up(self) -> None:
         if self._unheard:

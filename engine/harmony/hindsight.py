@@ -7,15 +7,14 @@ import numpy as np
 
 from sideman.engine.compiled import Array
 from sideman.engine.harmony.context import Context
-from sideman.engine.harmony.harmonizer import Expected, LiveHarmonizer
+from sideman.engine.harmony.harmonizer import Choice, LiveHarmonizer
 from sideman.engine.harmony.learned import offline_costs
+from sideman.engine.harmony.rehearsal import Plan
 from sideman.engine.harmony.scorer import TableScorer
 from sideman.engine.harmony.search import DEPTH, Search
 from sideman.engine.harmony.style import Style, View, triads_of
 from sideman.engine.harmony.taste import Pace, Speller, Taste
 from sideman.engine.pulse.quantizer import Step
-from sideman.engine.theory.chords import Chord
-from sideman.engine.theory.keys import Key
 
 NETWORK, TABLE = 6.0, 0.3  # what their prices count for, against the graph's, where there is a network
 OTHER_KEY = 6.0  # a step's cost in a signature other than the one that the table found
@@ -76,48 +75,15 @@ def likeliest_style(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]
     return harmonizer.leader
 
 
-class RehearsedHarmonizer:
-    """Takes down the melody on a first run through it. Each `rehearse` then readies another harmonization to play."""
-
-    listens = False
-
-    def __init__(self, styles: Sequence[Style], taste: Taste) -> None:
-        self._styles, self._taste = styles, taste
-        self.resolution = styles[0].resolution
-        self.tunes: list[list[Step]] = [[]]
-        self._sources: list[tuple[Hindsight, Iterator[Array]]] = []
-        self._plan: list[tuple[Chord, Key | None]] = []  # last first
-
-    def rehearse(self) -> None:
-        if not self._sources:
-            self.tunes = [steps for steps in self.tunes if steps]
-            for steps in self.tunes:
-                hindsight = Hindsight(self._styles[likeliest_style(self._styles, self._taste, steps)], self._taste)
-                self._sources.append((hindsight, hindsight.harmonizations(steps)))
-        for (hindsight, source), steps in zip(self._sources, self.tunes, strict=True):
-            labels, last, left = next(source), -1, False
-            entries, keys = hindsight.style.label_entry[labels].tolist(), hindsight.style.label_key[labels].tolist()
-            for step, entry, key in zip(steps, entries, keys, strict=True):
-                if entry != last or step.left or left:
-                    chord, last, left = hindsight.speller.spell(entry, key, last, step.left), entry, bool(step.left)
-                self._plan.append((chord, hindsight.speller.keys[key]))
-        self._plan.reverse()
-
-    def choose(self, step: Step) -> tuple[Chord, Key | None]:
-        return self._plan[-1] if self._plan else (Chord(0), None)
-
-    def limber(self, step: Step) -> None:
-        pass
-
-    def commit(self, step: Step, following: Step) -> None:
-        if self._plan:
-            self._plan.pop()
-        else:
-            self.tunes[-1].append(step)
-
-    def reflect(self) -> Expected:
-        return ()
-
-    def restart(self) -> None:
-        if not self._sources:
-            self.tunes.append([])
+def plans(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> Iterator[Plan]:
+    """Ever more harmonizations of a tune, the best first."""
+    style = styles[likeliest_style(styles, taste, steps)]
+    hindsight = Hindsight(style, taste)
+    for labels in hindsight.harmonizations(steps):
+        choices, last, left = [], -1, False
+        entries, keys = style.label_entry[labels].tolist(), style.label_key[labels].tolist()
+        for step, entry, key in zip(steps, entries, keys, strict=True):
+            if entry != last or step.left or left:
+                chord, last, left = hindsight.speller.spell(entry, key, last, step.left), entry, bool(step.left)
+            choices.append(Choice(chord, hindsight.speller.keys[key]))
+        yield Plan(style.name, choices)

@@ -59,6 +59,7 @@ class Style:
     resolution: Resolution
     network: Weights | None = None
     boldness: float = 0.0  # the power by which a triad's share of the tune so far counts against it
+    name: str = ""  # of the shipped style that it is, or leans on
 
     @cached_property
     def chords(self) -> tuple[Chord, ...]:

@@ -40,7 +40,7 @@ class Speller:
 
     def __init__(self, style: Style, taste: Taste) -> None:
         self._simple = taste.richness is Richness.SIMPLE
-        self._chords = tuple(map(_plain, style.chords)) if self._simple else style.chords
+        self._chords = tuple(map(plain, style.chords)) if self._simple else style.chords
         self.keys = [taste.key] * len(KEYS) if taste.key or style.signatures == 1 else KEYS
         self._triads, self._inversions = triads_of(style.qualities).tolist(), style.inversions.tolist()
         sizes = np.array([len(chord.tones) for chord in style.chords])
@@ -50,7 +50,7 @@ class Speller:
         """`before` is the entry of the last different chord, or -1. The left hand's lowest note is the bass."""
         chord, bass = self._chords[entry], 0
         if left:
-            chord = _holding(chord, tuple(pitch % 12 for pitch in left))
+            chord = holding(chord, tuple(pitch % 12 for pitch in left))
             bass = (left[0] - chord.root) % 12
         elif before >= 0 and not self._simple:
             triad, down = self._triads[before], -(key // 2)
@@ -61,7 +61,7 @@ class Speller:
 
 
 @lru_cache(maxsize=1024)
-def _holding(chord: Chord, played: tuple[int, ...]) -> Chord:
+def holding(chord: Chord, played: tuple[int, ...]) -> Chord:
     """The chord if it has those pitch classes. Else, as when a style has never met them, the plainest that does."""
     if set(played) <= set(chord.tones):
         return chord
@@ -69,5 +69,5 @@ def _holding(chord: Chord, played: tuple[int, ...]) -> Chord:
     return min(fitting, key=lambda other: (len(other.tones), other.root != played[0]), default=chord)
 
 
-def _plain(chord: Chord) -> Chord:
+def plain(chord: Chord) -> Chord:
     return Chord(chord.root, "dim") if "dim" in chord.quality else chord.triad

@@ -51,7 +51,7 @@ class Line(NamedTuple):
 class Conductor:
     def __init__(self, resolution: Resolution, hesitation: Callable[[int], int], offset: int = 0) -> None:
         """`hesitation` gives the wait for a line at some time. Lines are crossed `offset` ahead of their time."""
-        self._resolution, self._hesitation, self._offset = resolution, hesitation, offset
+        self.resolution, self._hesitation, self._offset = resolution, hesitation, offset
         self._crossed, self._crossed_span = -NEVER, 0.0
         self.next: Line | None = None  # the line to come
         self.step: Line | None = None  # the line of the open step, which is `next` until it is crossed
@@ -93,7 +93,7 @@ class Conductor:
         self._crossed, self.due = -NEVER, NEVER
 
     def _aim(self, timeline: Timeline, now: int) -> None:
-        per_beat = self._resolution.steps_per_beat(timeline.metre)
+        per_beat = self.resolution.steps_per_beat(timeline.metre)
         span = timeline.period / per_beat
         earliest = max(self._crossed + min(span, self._crossed_span) * CLOSEST, now - span * LATE)
         beat = math.ceil(timeline.beat_at(earliest) * per_beat) / per_beat

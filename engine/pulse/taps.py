@@ -80,7 +80,7 @@ class Tapper:
     def hear(self, message: Midi, began: int = NEVER, kept: Timeline | None = None) -> Count | None:
         """Takes a message that it `takes`, given when the tune began and its beat. A pedal taps on release."""
         if self._trigger.kind != "cc":
-            return self._tap(message.time, began, kept) if message.is_note_on else None
+            return self.tap(message.time, began, kept) if message.is_note_on else None
         if message.data[2] >= 64:
             self._pressed = message.time if self._pressed is None else self._pressed
             return None
@@ -88,11 +88,11 @@ class Tapper:
         if pressed is None:
             return None
         if message.time - pressed <= LONGEST_PRESS:
-            return self._tap(pressed, began, kept)
+            return self.tap(pressed, began, kept)
         self._times, self._taps = [], 0
         return None
 
-    def _tap(self, time: int, began: int, kept: Timeline | None) -> Count | None:
+    def tap(self, time: int, began: int, kept: Timeline | None) -> Count | None:
         times = self._times
         if not times or not SHORTEST_BEAT <= time - times[-1] <= LONGEST_BEAT:
             self._times, self._taps = [time], 1

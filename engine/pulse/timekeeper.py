@@ -13,11 +13,11 @@ from sideman.engine.listener import Onset
 from sideman.engine.pulse.clocks import Clock, FixedClock
 from sideman.engine.pulse.conductor import Conductor, Resolution
 from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, DROPOUT, STOP, TICKS_PER_QUARTER, ClockIn
-from sideman.engine.pulse.taps import SOFT_PEDAL, Tapper, Trigger
+from sideman.engine.pulse.taps import SOFT_PEDAL, Count, Tapper, Trigger
 from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND, Timeline
 from sideman.engine.theory.metre import Metre
 
-ENDING_BARS, SHORTEST_ENDING = 2, 3 * SECOND  # the silence that ends a tune
+ENDING_BARS, SHORTEST_ENDING = 2, 3 * SECOND  # the silence that ends a tune, at the next downbeat
 LOOP_GRACE = 80 * MILLISECOND  # a DAW loops by stopping and going on at once
 AFTER_STOP = 2 * SECOND  # the pause after which notes are a new tune, not the tail of the one that was stopped
 DISSENT = 6  # notes
@@ -56,6 +56,16 @@ class Timekeeper:
         return min(self._silence, self._dropout)
 
     @property
+    def player_stopped(self) -> bool:
+        """Whether that ending is the player's, and not a clock's."""
+        return self._silence < self._dropout
+
+    @property
+    def is_led(self) -> bool:
+        """By a clock outside."""
+        return self._outside
+
+    @property
     def _on_bare_ticks(self) -> bool:
         return bool(self._outside and self._clock and self._midi and self._midi.rolling is None)
 
@@ -80,13 +90,18 @@ class Timekeeper:
             return True
         if not self._tapper.takes(message):
             return False
-        count = self._tapper.hear(message, self._began, self.conductor.timeline)
+        self._count(message.time, self._tapper.hear(message, self._began, self.conductor.timeline))
+        return True
+
+    def tap(self, now: int) -> None:
+        self._count(now, self._tapper.tap(now, self._began, self.conductor.timeline))
+
+    def _count(self, now: int, count: Count | None) -> None:
         if count and self._on_bare_ticks:
             self._give_up_bare_ticks()
         if count and self._clock and not self._outside:
             self._deaf_until, self._silence, self._counted = -NEVER, NEVER, True
-            self.conductor.follow(self._clock.tap(count), message.time)
-        return True
+            self.conductor.follow(self._clock.tap(count), now)
 
     def sync(self, event: Sync) -> None:
         if event.timeline:
@@ -100,7 +115,8 @@ class Timekeeper:
         if not silent or self._timing.keep_going or (self._outside and not self._on_bare_ticks):
             self._silence = NEVER
         elif self._silence == NEVER and (self._began < NEVER or self._counted) and (kept := self.conductor.timeline):
-            self._silence = now + max(round(ENDING_BARS * kept.metre.beats * kept.period), SHORTEST_ENDING)
+            enough = kept.beat_at(now + max(ENDING_BARS * kept.metre.beats * kept.period, SHORTEST_ENDING))
+            self._silence = kept.time_of(math.ceil(enough / kept.metre.beats - 1e-6) * kept.metre.beats)
 
     def end(self, now: int) -> None:
         self._outside = self._counted = False

@@ -40,6 +40,10 @@ QUALITIES = {
 
 LETTERS = "CDEFGAB"
 DEGREES = "1", "b2", "2", "b3", "3", "4", "b5", "5", "#5", "6", "b7", "7"
+NUMERALS = (
+    ("I", "bII", "II", "bIII", "III", "IV", "#IV", "V", "bVI", "VI", "bVII", "VII"),
+    ("I", "bII", "II", "III", "#III", "IV", "#IV", "V", "VI", "#VI", "VII", "#VII"),
+)
 
 
 class Chord(NamedTuple):
@@ -60,6 +64,23 @@ class Chord(NamedTuple):
     def label(self, key: Key | None = None) -> str:
         """In Harte's syntax, such as Bb:min7 or C:maj/3."""
         return f"{(key or Key(0)).spell(self.root)}:{self.quality}" + f"/{DEGREES[self.bass]}" * bool(self.bass)
+
+    @classmethod
+    def from_label(cls, label: str) -> "Chord":
+        """One that `label` wrote."""
+        root, _, rest = label.partition(":")
+        quality, _, bass = rest.partition("/")
+        if quality not in QUALITIES:
+            raise ValueError(f"{quality} is no quality")
+        return cls(pitch_class(root), quality, DEGREES.index(bass or "1"))
+
+    def numeral(self, key: Key) -> str:
+        """Such as V7, ii or bVII, counted along the key's own scale."""
+        numeral = NUMERALS[key.minor][(self.root - key.tonic) % 12]
+        suffix = QUALITIES[self.quality].suffix
+        if self.triad.quality == "min":
+            numeral, suffix = numeral.lower(), suffix.removeprefix("m").replace("dim", "°").replace("7b5", "ø7")
+        return numeral + suffix
 
     def symbol(self, key: Key | None = None) -> str:
         """As on a lead sheet, such as Bbm7 or C/E."""

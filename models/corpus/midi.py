@@ -74,6 +74,9 @@ class MidiFile(NamedTuple):
 
         return max(self.tracks, key=likeness)
 
+    def bass(self) -> Track:
+        return min(self.tracks, key=lambda track: track.notes["pitch"].mean())
+
     def find(self, wanted: str) -> Track:
         """By name, or by number among the tracks with pitched notes."""
         for number, track in enumerate(self.tracks, 1):

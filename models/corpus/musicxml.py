@@ -49,9 +49,9 @@ def _parse(path: Path) -> stream.Score:
     root = ElementTree.fromstring(content.lstrip(b" \t\r\n"))
     if root.tag != "score-partwise":
         raise ValueError(f"it holds a <{root.tag}>, not a <score-partwise>")
-    importer = MusicXMLImporter()  # type: ignore[no-untyped-call]
+    importer = MusicXMLImporter()
     score: stream.Score = importer.stream  # where it puts the staves of a piano, whatever score it is given
-    importer.xmlRootToScore(root, score)  # type: ignore[no-untyped-call]
+    importer.xmlRootToScore(root, score)
     return score
 
 
@@ -110,7 +110,7 @@ def _shape(kind: str, text: str, changes: tuple[tuple[str, int, int], ...]) -> t
     symbol = harmony.ChordSymbol(root="C", kind=kind)
     for change in changes:
         try:
-            symbol.addChordStepModification(harmony.ChordStepModification(*change))  # type: ignore[no-untyped-call]
+            symbol.addChordStepModification(harmony.ChordStepModification(*change))
         except harmony.ChordStepModificationException:
             break
     return tuple({pitch.pitchClass for pitch in symbol.pitches})

@@ -37,7 +37,7 @@ def nearest_style(songs: Sequence[Song]) -> Path:
         judge = Judge(styles.load(path).style)
         return float(sum(judge.agreement(example, judge.offline(example))[0] for example in examples))
 
-    return max(map(styles.shipped_path, styles.shipped_names()), key=agreement)
+    return max((styles.shipped_path(name) for name in styles.shipped_names() if name != styles.BLUES), key=agreement)
 
 
 def lean(style: Style, examples: Sequence[Example]) -> Style:

@@ -17,14 +17,16 @@ from sideman.models.harmony.lessons import excerpt, lesson
 from sideman.models.network import Network, fit, load_matrix, matrix
 
 WIDTH, SIZE, LAYER, BATCH = 128, 128, 128, 16
-DROPOUT, GROUP_DROPOUT = 0.3, 0.1
+DROPOUT = 0.3
+GROUP_DROPOUT = {View.NOTES: 0.1, View.FIRST: 0.3}  # with so little to hear, it would learn the pieces by heart
 RATE, GENTLE_RATE = 6e-3, 2.5e-3
 HINDSIGHT = 0.4  # the share of the live half's target that is the two-way network's opinion
 
 
 class Pupil(nn.Module):
-    def __init__(self, codebook: Codebook) -> None:
+    def __init__(self, codebook: Codebook, view: View = View.NOTES) -> None:
         super().__init__()
+        self.group_dropout = GROUP_DROPOUT[view]
         entries = len(codebook.vectors)
         self.onward = Network(context.WIDTH, WIDTH, SIZE, 2 * LAYER + LEADS + PATTERNS, DROPOUT)
         self.backward = Network(context.WIDTH, WIDTH, SIZE, LAYER, DROPOUT)
@@ -37,9 +39,9 @@ class Pupil(nn.Module):
     def forward(self, rows: Tensor, glimpses: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Logits of the live chord, the next triad, the offline chord, and the melody."""
         if self.training:
-            kept = torch.rand(*rows.shape[:2], context.GROUPS) > GROUP_DROPOUT
+            kept = torch.rand(*rows.shape[:2], context.GROUPS) > self.group_dropout
             scale = functional.pad(
-                kept.repeat_interleave(12, -1) / (1 - GROUP_DROPOUT), (0, context.WIDTH - context.GONE), value=1
+                kept.repeat_interleave(12, -1) / (1 - self.group_dropout), (0, context.WIDTH - context.GONE), value=1
             )
             rows = rows * scale
         embedded = self.onward.embedding(rows)
@@ -83,7 +85,7 @@ def teach(style: Style, examples: Sequence[Example], steps: int) -> Style:
     """Gives the style a network, or gently trains further the one it has."""
     torch.manual_seed(0)
     codebook, random = Codebook(style.qualities, style.codebook), np.random.default_rng(0)
-    pupil = Pupil(codebook)
+    pupil = Pupil(codebook, style.view)
     if style.network:
         pupil.load(style.network)
     lessons = [lesson(example, codebook, style.view) for example in examples]

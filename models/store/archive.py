@@ -44,7 +44,7 @@ def write(path: Path, card: Card, arrays: Mapping[str, Array]) -> None:
     write_whole(path, buffer.getvalue())
 
 
-def read(path: Path, kind: str, with_arrays: bool = True) -> Archive:
+def read(path: Path, kind: str | None = None, with_arrays: bool = True) -> Archive:
     content = path.read_bytes()
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -53,7 +53,7 @@ def read(path: Path, kind: str, with_arrays: bool = True) -> Archive:
             card = json.loads(archive.read(CARD))
             if card["format"] > FORMAT:
                 raise SidemanError(f"{path} was made by a newer Sideman (model format {card['format']}); upgrade")
-            if card["kind"] != kind:
+            if card["kind"] != (kind or card["kind"]):
                 raise SidemanError(f"{path} is a {card['kind']} model, not a {kind} model")
             names = [name for name in archive.namelist() if with_arrays and name != CARD]
             arrays = {Path(name).stem: np.load(io.BytesIO(archive.read(name)), allow_pickle=False) for name in names}

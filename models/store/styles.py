@@ -1,5 +1,6 @@
 """Styles in model files."""
 
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,8 @@ from sideman.models.store import archive
 from sideman.models.store.archive import Card
 
 SHIPPED = Path(__file__).parent / "shipped" / "styles"
-AUTO, AUTO_CHOICES = "auto", ("folk", "pop", "jazz")  # the first plays until another suits the melody better
+BLUES = "blues"  # the one that is a grammar
+AUTO_CHOICES = "folk", "pop", "jazz"  # the first plays until another suits the melody better
 TABLES = "codebook", "entry", "minor", "counts", "melody", "changes", "inversions"
 
 
@@ -28,6 +30,7 @@ class Model(NamedTuple):
     digest: str
 
 
+@cache
 def shipped_names() -> list[str]:
     return sorted(path.stem for path in SHIPPED.glob("*.model"))
 
@@ -40,12 +43,12 @@ def shipped_path(name: str) -> Path:
 
 
 def read_card(path: Path) -> Card:
-    return archive.read(path, "style", with_arrays=False).card
+    return archive.read(path, with_arrays=False).card
 
 
 def save(path: Path, style: Style, card: Card) -> None:
     facts = {"kind": "style"} | {
-        name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution", "boldness")
+        name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution", "boldness", "name")
     }
     tables = {name: getattr(style, name) for name in TABLES}
     if style.network:  # half precision halves the file, and changes no chord to speak of
@@ -65,6 +68,7 @@ def load(path: Path) -> Model:
             resolution=Resolution(card["resolution"]),
             network=_network(arrays),
             boldness=float(card["boldness"]),
+            name=str(card.get("name") or (path.stem if path.parent == SHIPPED else "")),
         )
         if not _is_consistent(style):
             raise ValueError("its arrays do not fit together")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from sideman.engine.band.patterns import PATTERNS
+from sideman.models.store import patterns
 from sideman.models.store import styles as store
 
 
@@ -21,10 +21,12 @@ def styles(options: Namespace) -> int:
     if options.models:
         return 0
     print("Styles (--style):")
-    print(f"  {store.AUTO:<8} whichever of {', '.join(store.AUTO_CHOICES)} suits the melody (default)")
+    print(f"  {'auto':<8} whichever of {', '.join(store.AUTO_CHOICES)} suits the melody (default)")
     for name in store.shipped_names():
         _show(store.shipped_path(name))
     print("\nPatterns (--pattern):")
-    for name, pattern in PATTERNS.items():
-        print(f"  {name:<9}{pattern.about}")
+    print(f"  {'auto':<11}one that suits the style, the metre and the tempo (default)")
+    for name, path in patterns.paths().items():
+        print(f"  {name:<10} {patterns.load(path).about}")
+    print(f"Your own go in {patterns.own_folder()}")
     return 0

@@ -4,20 +4,25 @@ import sys
 from argparse import Namespace
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from sideman.engine.errors import SidemanError
-from sideman.engine.events import Action, Beat, Harmony
+from sideman.engine.events import Action, Harmony, Order
 from sideman.models.corpus.midi import read_midi
+from sideman.realtime import lineup
 from sideman.realtime.command.main import explain
+from sideman.realtime.command.targets import distinct_names, protect
+from sideman.realtime.exports.results import ALWAYS, Result
+from sideman.realtime.fluid import fluidsynth
 from sideman.realtime.replay import virtual
 from sideman.realtime.replay.performance import Performance, perform
-from sideman.realtime.replay.results import result_paths, spans, write_results
+from sideman.realtime.rig import Rig
 from sideman.realtime.settings import Settings
 from sideman.realtime.takes.take import SUFFIX, read_take
+from sideman.realtime.tuning import tune_up
 
 MOST_VARIATIONS = 12
 Accompany = Callable[[Performance, Settings], Iterator[list[Action]]]
@@ -29,9 +34,9 @@ def replay(options: Namespace) -> int:
 
     def on_virtual_clock(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
         if settings not in warm:
-            settings.warm_up()
+            tune_up(settings)
             warm.add(settings)
-        yield virtual.replay(performance, settings.accompanist(), timings)
+        yield virtual.replay(performance, Rig(settings), timings)
 
     def through_ports(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
         from sideman.realtime.live.backend import choose_api
@@ -65,39 +70,28 @@ def _spread(nanoseconds: Sequence[int]) -> str:
 
 def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany, versions: int = 1) -> int:
     """One bad file does not stop the others."""
-    defaults.changed(vars(options)).load_styles()  # a bad option or model is reported once
+    settings, files, status = defaults.changed(vars(options)), options.files, 0
+    lineup.accompanist(replace(settings, tempo=None), lineup.rehearsed(settings))  # a bad option is reported once
     if options.out.exists() and not options.out.is_dir():
         raise SidemanError(f"--out names a folder, and {options.out} is a file")
-    status = 0
-    files = options.files
-    targets = iter(list(_targets([path for path in files for _ in range(versions)], options.out)))
-    for path in files:
-        own_targets = list(islice(targets, versions))
+    if ".wav" in options.also:
+        fluidsynth(options.soundfont)
+    names = distinct_names(path for path in files for _ in range(versions))
+    targets = [[options.out / (name + suffix) for suffix in (*ALWAYS, *options.also)] for name in names]
+    protect(files, (path for paths in targets for path in paths))
+    for number, path in enumerate(files):
         try:
             performance, settings = _read(path, options, defaults)
-            for paths, actions in zip(own_targets, accompany(performance, settings), strict=False):
-                write_results(paths, performance, actions)
-                print(f"{path}: {_summary(actions)} -> {paths[0]}")
+            own = targets[number * versions :][:versions]
+            for paths, actions in zip(own, accompany(performance, settings), strict=False):
+                result = Result(performance, actions, path.stem, settings.solo, options.soundfont)
+                for target in paths:
+                    result.write(target)
+                print(f"{path}: {_summary(result)} -> {paths[0]}")
         except (SidemanError, OSError) as error:
             print(f"sideman: {f'{path}: ' * isinstance(error, SidemanError)}{explain(error)}", file=sys.stderr)
             status = 1
     return status
-
-
-def _targets(files: Sequence[Path], folder: Path) -> Iterator[list[Path]]:
-    """Names that overwrite neither each other nor any input."""
-    inputs = {(status.st_dev, status.st_ino) for status in (path.stat() for path in files if path.exists())}
-    taken: set[str] = set()
-    for path in files:
-        name, copy = path.stem, 1
-        while name.casefold() in taken:
-            copy += 1
-            name = f"{path.stem}-{copy}"
-        taken.add(name.casefold())
-        targets = result_paths(folder, name)
-        if targets[0].exists() and (targets[0].stat().st_dev, targets[0].stat().st_ino) in inputs:
-            raise SidemanError(f"writing {targets[0]} would overwrite an input; choose another folder for --out")
-        yield targets
 
 
 def _read(path: Path, options: Namespace, defaults: Settings) -> tuple[Performance, Settings]:
@@ -107,26 +101,26 @@ def _read(path: Path, options: Namespace, defaults: Settings) -> tuple[Performan
         settings = recorded.changed(vars(options))
         if settings.clock in ("file", "link") and settings.clock != recorded.clock:
             raise SidemanError(f"it was not played with --clock {settings.clock}; leave that out")
-        if settings == recorded and settings.digests() != take.models:
+        if settings == recorded and lineup.digests(settings) != take.models:
             print(f"{path}: the models have changed since it was played, so its chords may differ", file=sys.stderr)
-        return Performance(take.events, take.end), settings
+        events = [e for e in take.events if not isinstance(e, Order) or getattr(options, e.name, None) is None]
+        return Performance(events, take.end), settings
     settings = defaults.changed(vars(options))
     if settings.clock in ("midi", "link"):
         raise SidemanError(f"a MIDI file carries no --clock {settings.clock}; --clock file takes its tempo map")
     file = read_midi(path)
-    track = file.find(options.track) if options.track else file.melody()
+    track = file.find(options.track) if options.track else file.bass() if settings.solo else file.melody()
     if len(file.tracks) > 1:
-        print(f"{path}: the melody is taken from track {file.describe(track)}; --track chooses another")
+        part = "bass" if settings.solo else "melody"
+        print(f"{path}: the {part} is taken from track {file.describe(track)}; --track chooses another")
     return perform(track, file.tempo_map, settings.clock == "file", settings.metre), settings
 
 
-def _summary(actions: Sequence[Action]) -> str:
-    chords = spans(actions)
-    changes = [action for action in actions if isinstance(action, Harmony)]
-    beats = [action for action in actions if isinstance(action, Beat)]
+def _summary(result: Result) -> str:
+    chords, beats = result.chords, result.beats
     facts = [f"{len(chords)} chord{'s' * (len(chords) != 1)}"]
-    if changes and changes[-1].key:
-        facts.append(f"ending in {changes[-1].key}")
+    if keys := [action.key for action in result.actions if type(action) is Harmony and action.key]:
+        facts.append(f"ending in {keys[-1]}")
     if beats:
         facts.append(f"{beats[-1].metre} at {np.median([beat.tempo for beat in beats]):.0f} bpm")
     return ", ".join(facts)

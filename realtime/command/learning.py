@@ -1,4 +1,4 @@
-"""`sideman train`, `export` and `rebuild`."""
+"""`sideman train` and `rebuild`."""
 
 import sys
 from argparse import Namespace
@@ -13,9 +13,9 @@ from sideman.models.harmony.examples import prepare
 from sideman.models.harmony.leaning import lean, nearest_style
 from sideman.models.harmony.lessons import rehearsals
 from sideman.models.harmony.recipe import PAPER, Recipe
-from sideman.models.store import styles
+from sideman.models.store import grammars, styles
 from sideman.models.store.archive import Card
-from sideman.models.store.files import write_whole
+from sideman.realtime.command.targets import check_target
 
 CHORALES = "music21:bach"
 
@@ -49,25 +49,26 @@ def gather(places: list[Path]) -> list[Song]:
     return book.songs
 
 
-def check_target(path: Path, suffixes: tuple[str, ...]) -> None:
-    """Before the work, not after it; and a slip of the hand must not replace a song."""
-    if path.is_dir():
-        raise SidemanError(f"{path} is a folder; name a file")
-    if path.exists() and path.suffix.lower() not in suffixes:
-        raise SidemanError(f"{path} exists and is no {' or '.join(suffixes)} file, so it is left alone")
-
-
 def train(options: Namespace) -> int:
-    check_target(options.out, (".model",))
     recipe, start = given_recipe(options), options.start
-    if start and start.lower() == "nothing":
+    if start and start.lower() != "nothing":
+        start = Path(start) if Path(start).is_file() or Path(start).suffix else styles.shipped_path(start)
+    if options.grammar or (isinstance(start, Path) and grammars.holds_grammar(start)):
+        from sideman.realtime.command import grammar
+
+        if recipe or options.network or (options.grammar and start):
+            raise SidemanError("--grammar goes with neither --from nor the options of a graph")
+        return grammar.train(options, options.grammar or str(start))
+    if options.passes or options.bars or options.symbols:
+        raise SidemanError("--passes, --bars and --symbols go with --grammar")
+    check_target(options.out, (".model",))
+    if isinstance(start, str):
         recipe, start = recipe or Recipe(network=options.network or 0), None
     if recipe and start:
         raise SidemanError(
             "the options of a new graph cannot change the style that --from names; leave out one or other"
         )
     if start:
-        start = Path(start) if Path(start).is_file() or Path(start).suffix else styles.shipped_path(start)
         styles.load(start)
     if recipe:
         from sideman.models.harmony import training  # needs pynini
@@ -95,17 +96,6 @@ def train(options: Namespace) -> int:
         print(f"Started from {start.stem} ({base.card['licence']})")
     styles.save(options.out, style, card)
     print(f"Learned from {len(songs)} song{'s' * (len(songs) != 1)}. Try it: sideman play --model {options.out}")
-    return 0
-
-
-def export(options: Namespace) -> int:
-    from sideman.models.harmony.export import as_transducer
-
-    check_target(options.out, (".fst",))
-    model = styles.load(Path(options.model) if options.model else styles.shipped_path(options.style))
-    fst = as_transducer(model.style, options.with_melody)
-    write_whole(options.out, fst.write_to_string())
-    print(f"Wrote {options.out}: {fst.num_states():,} states")
     return 0
 
 

@@ -1,59 +1,86 @@
 """`sideman play` and `sideman ports`."""
 
+import secrets
 from argparse import Namespace
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from sideman.engine.errors import SidemanError
 from sideman.engine.theory.metre import Metre
+from sideman.realtime import fluid
+from sideman.realtime.companion import Companion
 from sideman.realtime.live import names
-from sideman.realtime.live.backend import choose_api, has_virtual_ports
-from sideman.realtime.live.ports import route
+from sideman.realtime.live.backend import NoMidiError, choose_api
+from sideman.realtime.live.ports import available
+from sideman.realtime.live.routing import Sound, Wishes, route
+from sideman.realtime.settings_file import settings_path
+from sideman.realtime.stage import launch
+from sideman.realtime.takes import scribe
+
+STAGE_BACKLOG = 2**18  # bytes
 
 
 def play(options: Namespace) -> int:
-    from sideman.realtime.live.link import LinkClock  # these bring numba, which `ports` does without
-    from sideman.realtime.live.loop import microseconds
-    from sideman.realtime.live.session import on_stage
-    from sideman.realtime.settings import USUAL_TEMPO, Settings
-    from sideman.realtime.takes.scribe import new_take_path
-    from sideman.realtime.takes.take import SUFFIX
-
-    settings = Settings().changed(vars(options))
-    if settings.clock == "file":
-        raise SidemanError("--clock file is for replay and harmonize; live, choose follow, fixed, midi or link")
-    api = choose_api(options.api)
-    routing = route(api, options.inputs, options.outputs)
-    inputs = [routing.ports.inputs[index] for index in routing.inputs]
-    outputs = [routing.ports.outputs[index] for index in routing.outputs]
-    if has_virtual_ports(api):
-        inputs.append("its virtual port 'in'")
-        outputs.append("its virtual port 'out'")
-    elif not inputs or not outputs:
-        raise SidemanError("plug in a keyboard, or name ports with --in and --out; `sideman ports` lists them")
-    thru = routing.to_synth if options.thru is None else options.thru
-    path = options.take or new_take_path()
-    path = path if path.suffix == SUFFIX else path.with_name(path.name + SUFFIX)
-    print("Tuning up (some seconds, the first time) ...", flush=True)
-    with ExitStack() as stage:
-        outside = None
-        if settings.clock == "link":
-            link = LinkClock(settings.tempo or USUAL_TEMPO, settings.metre or Metre())
-            outside = stage.enter_context(closing(link)).poll
-        loop = stage.enter_context(on_stage(settings, api, routing, path, thru=thru))
-        print(f"Listening to {' and '.join(inputs)} ({api})\nPlaying to {' and '.join(outputs)}")
-        if not routing.inputs:
-            print("No keyboard was found: plug one in and start again, or connect a program to the virtual port")
-        if not routing.outputs:
-            print("No synth was found: name one with --out, or connect the virtual port to a synth or DAW")
-        print("Ready: play a melody. Ctrl-C stops.", flush=True)
-        loop.run(microseconds(), outside)
+    api = _api(options)
+    take = options.take and options.take.with_name(options.take.name.removesuffix(".take") + ".take")
+    with ExitStack() as stack:
+        writer = stack.enter_context(closing(Companion(scribe.serve, take, False, backlog=scribe.BACKLOG)))
+        stage = None
+        if not options.no_page:
+            stage = Companion(launch.serve, options.port, backlog=STAGE_BACKLOG)
+            stack.callback(stage.close, patience=0.5)
+        _play(options, api, writer, stage, stack)
     return 0
 
 
+def _api(options: Namespace) -> str:
+    """The page does without one."""
+    try:
+        return choose_api(options.api)
+    except NoMidiError:
+        if options.no_page or options.api or options.inputs or options.outputs:
+            raise
+        return ""
+
+
+def _play(options: Namespace, api: str, writer: Companion, stage: Companion | None, stack: ExitStack) -> None:
+    from sideman.realtime import lineup, tuning  # these take a while, in which the companions start too
+    from sideman.realtime.live.desk import microseconds
+    from sideman.realtime.live.link import LinkClock
+    from sideman.realtime.live.session import on_stage
+    from sideman.realtime.live.setup import read_settings
+
+    settings, setup = read_settings(settings_path())
+    settings = replace(settings, seed=settings.seed or secrets.randbelow(10**6)).changed(vars(options))
+    if settings.clock == "file":
+        raise SidemanError("--clock file is for replay and harmonize; live, choose follow, fixed, midi or link")
+    if options.outputs or options.sound:
+        setup = replace(setup, outputs=(), sound=None, thru=None)
+    given = vars(options)
+    if api:
+        listed = available(api)
+        for name, known in zip(("inputs", "outputs"), listed, strict=True):
+            given[name] = given[name] and [names.settle(wanted, known, api, name[:-1]) for wanted in given[name]]
+    setup = setup.changed(given)
+    lineup.accompanist(settings, lineup.rehearsed(settings))  # what is wrong is said before a browser opens
+    if api and setup.sound is Sound.SYNTH and not setup.outputs and not names.synths(listed.outputs):
+        stack.enter_context(fluid.running(setup.soundfont, api))
+    writer.greeting()
+    if stage and (address := stage.greeting()):
+        scribe.say(f"The stage is at {address}")
+        stage.write("open\n" * (not options.no_browser))
+        stage.flush()
+    tuning.tune_up(settings, changeable=bool(stage or setup.bindings))
+    outside = None
+    if settings.clock == "link":
+        link = LinkClock(settings.tempo or lineup.USUAL_TEMPO, settings.metre or Metre())
+        outside = stack.enter_context(closing(link)).poll
+    stack.enter_context(on_stage(settings, setup, api, writer, stage)).run(microseconds(), outside)
+
+
 def ports(options: Namespace) -> int:
-    api = choose_api(options.api)
-    (inputs, outputs), *chosen, _ = route(api, [], [])
-    for title, listed, defaults in zip(("Inputs", "Outputs"), (inputs, outputs), chosen, strict=True):
-        marked = [name + "  (default)" * (index in defaults) for index, name in enumerate(listed)]
-        print(f"{title} ({api}):\n{names.listing(marked, range(len(marked))) or '     none'}")
+    listed = available(api := choose_api(options.api))
+    for title, known, defaults in zip(("Inputs", "Outputs"), listed, route(listed, Wishes(), api)[:2], strict=True):
+        marked = [name + "  (default)" * (index in defaults) for index, name in enumerate(names.labels(known, api))]
+        print(f"{title} ({api}):\n{names.listing(marked, range(len(marked)))}")
     return 0

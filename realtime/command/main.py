@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from sideman.engine.errors import SidemanError
 from sideman.realtime.command.options import parser
 
-EXTRAS = {"music21": "train", "mir_eval": "train", "matplotlib": "train", "torch": "networks", "aalink": "link"}
+EXTRAS = {"music21": "sheets", "mir_eval": "train", "matplotlib": "sheets", "torch": "networks", "aalink": "link"}
 
 
 def explain(error: SidemanError | OSError) -> str:
@@ -29,11 +29,10 @@ def main(words: Sequence[str] | None = None) -> int:
         print(f"sideman: {explain(error)}", file=sys.stderr)
         return 1
     except ModuleNotFoundError as error:
-        if error.name not in EXTRAS:
+        if not (extra := EXTRAS.get(package := str(error.name).partition(".")[0])):
             raise
-        extra = EXTRAS[error.name]
         print(
-            f"sideman: this needs {error.name}: uv run --extra {extra} ..., or pip install '.[{extra}]'",
+            f"sideman: this needs {package}: uv run --extra {extra} ..., or pip install '.[{extra}]'",
             file=sys.stderr,
         )
         return 1

@@ -5,11 +5,10 @@ from functools import partial
 from pathlib import Path
 
 
-def _model_options(verb: argparse._ActionsContainer, default: str = "") -> None:
-    model = verb.add_mutually_exclusive_group(required=not default)
-    usual = f" (default: {default})" * bool(default)
-    model.add_argument("--style", metavar="NAME", help=f"one that `sideman styles` lists{usual}")
-    model.add_argument("--model", metavar="FILE", help="a model file, in place of a style")
+def _model_options(verb: argparse._ActionsContainer, default: str) -> None:
+    model = verb.add_mutually_exclusive_group()
+    model.add_argument("--style", metavar="NAME", help=f"one that `sideman styles` lists (default: {default})")
+    model.add_argument("--model", metavar="FILE", help="a model or a grammar file, in place of a style")
 
 
 def _recipe_options(verb: argparse.ArgumentParser) -> None:
@@ -35,7 +34,11 @@ def _recipe_options(verb: argparse.ArgumentParser) -> None:
 def _musical_options(verb: argparse.ArgumentParser, clock: str) -> None:
     group = verb.add_argument_group("musical options")
     _model_options(group, "auto")
-    group.add_argument("--pattern", metavar="NAME", help="one that `sideman styles` lists (default: block)")
+    group.add_argument("--pattern", metavar="NAME", help="one that `sideman styles` lists, or a file (default: auto)")
+    group.add_argument("--voicing", help="close, open, shell or choral (default: the pattern's)")
+    group.add_argument("--mute", metavar="PARTS", help="any of chords, bass and drums, with commas")
+    group.add_argument("--solo", action="store_const", const=True, help="you play the bass, and Sideman the blues")
+    group.add_argument("--seed", metavar="N", help="of that solo")
     group.add_argument("--key", help="such as C, Bb or F#m (default: found by listening)")
     group.add_argument("--chords", metavar="KIND", help="simple, usual or rich")
     group.add_argument("--changes", metavar="RATE", help="how often the chord changes: rarely, usual or often")
@@ -57,6 +60,22 @@ def _file_options(verb: argparse.ArgumentParser) -> None:
     verb.add_argument("files", metavar="FILE", nargs="+", type=Path, help="MIDI files or takes")
     verb.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder for .mid, .lab and .beats")
     verb.add_argument("--track", help="the melody's track, by name or number (default: the likeliest)")
+    also = partial(verb.add_argument, dest="also", action="append_const", default=[])
+    also("--sheet", const=".musicxml", help="write a lead sheet too")
+    also("--picture", const=".png", help="and a piano roll")
+    also("--audio", const=".wav", help="and sound, through FluidSynth")
+    _soundfont_option(verb)
+
+
+def _soundfont_option(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument("--soundfont", metavar="FILE", type=Path, help="for FluidSynth (default: one that is installed)")
+
+
+def _chorus_options(verb: argparse.ArgumentParser, out: str) -> None:
+    verb.add_argument("file", metavar="FILE", type=Path, help="a MIDI file that keeps to its tempo map, from bar 1")
+    verb.add_argument("--out", metavar="FILE", type=Path, required=True, help=out)
+    verb.add_argument("--key", help="(default: from its chords, or by listening)")
+    _model_options(verb, "blues")
 
 
 def _api_option(verb: argparse.ArgumentParser) -> None:
@@ -72,15 +91,20 @@ def parser() -> argparse.ArgumentParser:
         verb.set_defaults(run=(module, name))
         return verb
 
-    play = add("play", "live", "accompany a MIDI keyboard")
-    port = partial(play.add_argument, metavar="PORT", action="append", default=[])
+    play = add("play", "live", "accompany a MIDI keyboard, or the keys on its page")
+    port = partial(play.add_argument, metavar="PORT", action="append")
     port("--in", dest="inputs", help="listen here (default: every keyboard)")
-    port("--out", dest="outputs", help="play here (default: a synth, or the keyboard)")
-    play.add_argument("--thru", action=argparse.BooleanOptionalAction, help="send your own notes on too")
+    port("--out", dest="outputs", help="play here (default: as --sound says)")
+    play.add_argument("--sound", help="page, piano, daw or synth (default: your last choice, or the page)")
+    play.add_argument("--channels", metavar="LIST", help="such as 'chords 2, bass 3, drums 10'")
+    _soundfont_option(play)
+    play.add_argument("--thru", action=argparse.BooleanOptionalAction, help="sound your own notes too")
     play.add_argument("--clock-out", action="store_const", const=True, help="send MIDI clock, for others to follow")
     play.add_argument("--offset", metavar="MS", help="play this much early, to make up for a slow synth")
     play.add_argument("--take", metavar="FILE", type=Path, help="where to log the take (default: your data folder)")
-    play.add_argument("--no-page", action="store_true", help="use the terminal alone, as Sideman does at present")
+    play.add_argument("--no-page", action="store_true", help="use the terminal alone")
+    play.add_argument("--no-browser", action="store_true", help="serve the page, but do not open it")
+    play.add_argument("--port", type=int, default=7433, help="the page's (default: 7433, or any that is free)")
     _api_option(play)
     _musical_options(play, "follow, until a MIDI clock appears")
 
@@ -107,6 +131,11 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument("--credit", default="no credit given", help="whom the model's card credits for the songs")
     train.add_argument("--licence", "--license", default="not stated", help="the songs' licence, for the card")
     _recipe_options(train)
+    group = train.add_argument_group("a transduction grammar")
+    group.add_argument("--grammar", metavar="FILE", help="a grammar, or 'blues'; or 'nothing', to induce one")
+    group.add_argument("--passes", type=int, metavar="N", help="of EM, at most (default: 30)")
+    group.add_argument("--bars", type=int, metavar="N", help="in a chorus of an induced grammar (default: 12)")
+    group.add_argument("--symbols", type=int, metavar="N", help="of each length in it (default: 5)")
 
     evaluate = add("evaluate", "scoring", "score a model against songs' own chords")
     evaluate.add_argument("songs", metavar="FOLDER", nargs="*", type=Path, help=songs)
@@ -117,13 +146,29 @@ def parser() -> argparse.ArgumentParser:
     evaluate.add_argument("--plot", metavar="FILE", type=Path, help="and draw them, as .png, .svg or .pdf")
     _recipe_options(evaluate)
 
-    export = add("export", "learning", "write a style's graph in OpenFst's format")
-    _model_options(export)
-    export.add_argument("--out", metavar="FILE", type=Path, required=True, help="such as pop.fst")
-    export.add_argument("--with-melody", action="store_true", help="compose it with the melody transducer")
+    draw = add("draw", "grammar", "draw a chorus: its melody, its bass and their parse")
+    _chorus_options(draw, "a .png file")
+    draw.add_argument("--chorus", type=int, default=1, metavar="N", help="which one (default: the first)")
+
+    transduce = add("transduce", "grammar", "write the best bass line under a melody, or a melody over a bass line")
+    _chorus_options(transduce, "a .mid file")
+    transduce.add_argument("--to", choices=("bass", "melody"), type=str.lower, default="bass", help="(default: bass)")
+    transduce.add_argument("--seed", type=int, metavar="N", help="draw a line at random, in place of the best")
+
+    export = add("export", "exporting", "write a take as it was heard, or a style's graph or grammar")
+    source = export.add_mutually_exclusive_group(required=True)
+    source.add_argument("take", metavar="TAKE", nargs="?", type=Path, help="a take")
+    source.add_argument("--style", metavar="NAME", help="one that `sideman styles` lists")
+    source.add_argument("--model", metavar="FILE", help="a model file")
+    kinds = "for a take .mid, .musicxml, .png, .wav, .lab or .beats; for a style .fst or .grammar"
+    export.add_argument("--out", metavar="FILE", type=Path, required=True, help=kinds)
+    _soundfont_option(export)
+    export.add_argument("--with-melody", action="store_true", help="compose the graph with the melody transducer")
 
     rebuild = add("rebuild", "learning", "rebuild the shipped models from their public corpora")
     rebuild.add_argument("corpora", metavar="FOLDER", type=Path, help="laid out as docs/training.md shows")
     rebuild.add_argument("--out", metavar="DIR", type=Path, help="where to write them (default: in place)")
-    rebuild.add_argument("--only", metavar="NAME", nargs="+", help="just these styles; or pulse, the beat tracker")
+    rebuild.add_argument(
+        "--only", metavar="NAME", nargs="+", help="just these styles; or blues; or pulse, the beat tracker"
+    )
     return top

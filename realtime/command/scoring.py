@@ -17,9 +17,10 @@ from sideman.models.harmony.leaning import nearest_style
 from sideman.models.harmony.lessons import rehearsals
 from sideman.models.harmony.recipe import CODEBOOKS, Recipe
 from sideman.models.parallel import in_parallel
-from sideman.models.store import styles
+from sideman.models.store import grammars, styles
 from sideman.models.store.files import write_whole
-from sideman.realtime.command.learning import CHORALES, check_target, gather, given_recipe
+from sideman.realtime.command.learning import CHORALES, gather, given_recipe
+from sideman.realtime.command.targets import check_target
 
 MODES = "live", "offline", "written"
 BATCH = 8  # examples for a worker at a time
@@ -50,6 +51,10 @@ def _figures(options: Namespace) -> dict[str, Any]:
     if named and recipe:
         raise SidemanError("--style and --model score a finished model, while --folds trains new ones; choose one")
     path = Path(options.model) if options.model else options.style and styles.shipped_path(options.style)
+    if path and grammars.holds_grammar(path):
+        from sideman.realtime.command import grammar
+
+        return grammar.evaluate(options, path)
     songs = gather(options.songs)
     if recipe:
         name, scores = "cross-validation", _cross_validate(songs, recipe, 3 if options.folds is None else options.folds)

@@ -20,7 +20,7 @@ ADVICE = {
 
 
 @contextlib.contextmanager
-def _muted_stderr() -> Iterator[None]:
+def muted_stderr() -> Iterator[None]:
     """ALSA and JACK complain from C."""
     saved = os.dup(2)
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
@@ -32,8 +32,8 @@ def _muted_stderr() -> Iterator[None]:
         os.close(saved)
 
 
-def _works(api: int) -> bool:
-    with _muted_stderr():
+def works(api: int) -> bool:
+    with muted_stderr():
         try:
             probe = rtmidi.MidiOut(api, f"{CLIENT}-probe")
         except (rtmidi.RtMidiError, SystemError):
@@ -48,6 +48,10 @@ def _works(api: int) -> bool:
     return True
 
 
+class NoMidiError(SidemanError):
+    pass
+
+
 def choose_api(name: str | None = None) -> str:
     """The named MIDI system, or else the first that works."""
     os.environ.setdefault("JACK_NO_START_SERVER", "1")
@@ -56,9 +60,9 @@ def choose_api(name: str | None = None) -> str:
         raise SidemanError(f"there is no MIDI system called {name!r} here; choose from {', '.join(known)}")
     tried = [name.strip().lower()] if name else known
     for candidate in tried:
-        if _works(APIS[candidate]):
+        if works(APIS[candidate]):
             return candidate
-    raise SidemanError(
+    raise NoMidiError(
         f"no MIDI system is running: {', or '.join(ADVICE[candidate] for candidate in tried)}.\n"
         "Files need none: sideman replay FILE.mid --out DIR"
     )

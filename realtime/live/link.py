@@ -5,7 +5,7 @@ import asyncio
 from sideman.engine.events import Sync
 from sideman.engine.pulse.timeline import MILLISECOND, MINUTE, Timeline
 from sideman.engine.theory.metre import Metre
-from sideman.realtime.live.loop import microseconds
+from sideman.realtime.live.desk import microseconds
 
 EVERY = 10 * MILLISECOND
 TOLERANCE = 200  # microseconds that the engine's timeline may be off, and that a reading may take
@@ -27,13 +27,12 @@ class LinkClock:
         self._next_look = 0
 
     def poll(self, now: int) -> Sync | None:
-        if now < self._next_look:
+        if (before := microseconds()) < self._next_look:
             return None
-        before = microseconds()
         beat, tempo = self._link.beat / self._metre.quarters, self._link.tempo / self._metre.quarters
         if microseconds() - before > TOLERANCE:
             return None
-        self._next_look = now + EVERY
+        self._next_look = before + EVERY
         playing, known = self._link.playing, self._timeline
         self._has_played |= playing
         if self._has_played and not playing:

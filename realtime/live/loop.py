@@ -1,70 +1,106 @@
 """Drives the engine from the real clock."""
 
+import contextlib
 import gc
+import os
 import signal
 import time
+import traceback
 from collections.abc import Callable
 
-from sideman.engine.accompanist import Accompanist
-from sideman.engine.events import MELODY, Action, Event, Midi, Sync
-from sideman.engine.pulse.timeline import SECOND
-from sideman.realtime.live.ports import Ports
-from sideman.realtime.takes import take
-from sideman.realtime.takes.scribe import STOP_SIGNALS, Scribe
+from sideman.engine.events import Cue, Order, Sync
+from sideman.engine.pulse.timeline import MILLISECOND, MINUTE, SECOND
+from sideman.realtime.companion import STOP_SIGNALS
+from sideman.realtime.live.desk import Desk, microseconds
+from sideman.realtime.rig import Rig
 
-POLL = 200  # microseconds between looks at the inputs
-DOZE, DOZING_POLL = 5 * SECOND, 2000  # after this much silence it looks less often
+POLL = 300  # microseconds between looks at the inputs
+DOZE, DOZING_POLL = 3 * SECOND, 2000  # after this much silence it looks less often
+LIMBER, LOOK = 4 * MILLISECOND, 250 * MILLISECOND  # between dry runs of the answer, and between looks for new ports
+ROOM = 5 * MILLISECOND  # that such a look needs before the next note is due
+ASLEEP = 700 * MILLISECOND  # a gap between two turns that means that the machine slept
+BREAK, LONGEST_TAKE = 10 * MINUTE, 12 * 60 * MINUTE  # the silence that ends a take; and its length, under a click
+PRIORITY = 5  # real-time, and below the audio server's
 
 Outside = Callable[[int], Sync | None]  # asked, with the time, for news of a clock that is not on a MIDI port
 
 
-def microseconds() -> int:
-    """On a clock that all processes share."""
-    return time.perf_counter_ns() // 1000
-
-
 class LiveLoop:
-    def __init__(self, accompanist: Accompanist, ports: Ports, scribe: Scribe, thru: bool = False) -> None:
-        """With `thru` the player's own messages go out too. From here on a signal to stop ends `run` in good order."""
-        self._accompanist, self._ports, self._scribe, self._thru = accompanist, ports, scribe, thru
-        self._running = True
-        self._busy = 0  # when the band last did anything
+    def __init__(self, desk: Desk) -> None:
+        """From here on a signal to stop ends `run` in good order."""
+        self._desk, self._running = desk, True
+        self._start = self._now = self._looked = self._limbered = 0
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: self.stop())
+        with contextlib.suppress(AttributeError, OSError):  # where the system allows it
+            os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(PRIORITY))
         gc.freeze()
 
     def stop(self) -> None:
         self._running = False
 
     def run(self, start: int, outside: Outside | None = None) -> None:
-        """Plays until stopped, on a clock that reads zero at `start`."""
-        accompanist, receive = self._accompanist, self._ports.receive
+        """Plays until stopped, on a clock that reads zero at `start`. It outlives a fault, unless that recurs."""
+        desk, self._start, failed = self._desk, start, -SECOND
+        desk.attend(0, listening=False)
+        desk.new_take()
         while self._running:
-            data = receive()
-            now = max(microseconds() - start, 0)
-            if outside and (sync := outside(now)):
-                self._hear(sync)
-            if data:
-                self._hear(Midi(now, data))
-            elif accompanist.due < now:
-                self._perform(accompanist.advance(now))
-            else:
-                self._scribe.flush()
-                accompanist.limber()
-                left = accompanist.due - (microseconds() - start)
-                time.sleep(max(min(POLL if now - self._busy < DOZE else DOZING_POLL, left), 0) / SECOND)
-        now = max(microseconds() - start, 0)
-        self._perform(accompanist.stop(now))
-        self._scribe.write(take.stop_line(now))
+            try:
+                self._turn(outside)
+            except Exception:
+                desk.hush(self._now)
+                if microseconds() - failed < SECOND:
+                    raise
+                desk.say(f"A fault in Sideman stopped the band. It starts afresh.\n{traceback.format_exc()}")
+                self._start_afresh()
+                failed = microseconds()
+        desk.finish(max(microseconds() - self._start, self._now))
 
-    def _hear(self, event: Event) -> None:
-        if self._accompanist.due < event.time:
-            self._perform(self._accompanist.advance(event.time))
-        if self._thru and isinstance(event, Midi) and event.data[0] < 0xF0:
-            self._ports.send([(event.data[0] & 0xF0 | MELODY, *event.data[1:])])
-        self._perform(self._accompanist.hear(event), event)
+    def _turn(self, outside: Outside | None) -> None:
+        desk = self._desk
+        data, now = desk.ports.receive(), max(microseconds() - self._start, 0)
+        if now - self._now > ASLEEP:
+            self._wake(now)
+            return
+        self._now, band = now, desk.rig.accompanist
+        if outside and (sync := outside(now)):
+            desk.hear(sync)
+        if data:
+            desk.receive(now, data)
+        elif band.due < now:
+            desk.advance(now)
+        elif not desk.attend(now):
+            self._idle(now, band.due)
+        if now - self._looked > LOOK and (band.due - now > ROOM or now - self._looked > 2 * LOOK):
+            self._look_around(now)
 
-    def _perform(self, actions: list[Action], cause: Event | None = None) -> None:
-        self._ports.send([action.data for action in actions if type(action) is Midi])
-        self._busy = actions[-1].time if actions else self._busy
-        self._scribe.write((take.event_line(cause) if cause else "") + take.action_lines(actions))
+    def _idle(self, now: int, due: int) -> None:
+        awake = now - max(self._desk.last_action, self._desk.last_note) < DOZE or self._desk.rig.accompanist.is_sounding
+        if now - self._limbered > LIMBER * (1 if awake else 10) and due - now > POLL:
+            self._limbered = now
+            self._desk.rig.accompanist.limber()
+        left = due - (microseconds() - self._start)
+        time.sleep(max(min(POLL if awake else DOZING_POLL, left), 0) / SECOND)
+
+    def _look_around(self, now: int) -> None:
+        desk, self._looked = self._desk, now
+        desk.attend(now)
+        desk.refresh(now)
+        if now - desk.last_note > BREAK and (now - desk.last_action > BREAK or now > LONGEST_TAKE):
+            desk.finish(now)
+            self._start_afresh()
+
+    def _wake(self, now: int) -> None:
+        """The engine is not told of the time that was lost, so it owes no notes. What came in meanwhile is stale."""
+        self._start += now - self._now
+        while self._desk.ports.receive():
+            pass
+        while self._desk.attend(self._now, listening=False):
+            pass
+        self._desk.hear(Order(self._now, Cue.PANIC))
+        self._desk.hush(self._now)
+
+    def _start_afresh(self) -> None:
+        self._desk.rig = Rig(self._desk.rig.settings)
+        self._start, self._now, self._looked, self._limbered = microseconds(), 0, 0, 0
+        self._desk.new_take()

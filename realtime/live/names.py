@@ -9,39 +9,53 @@ _OWN = re.compile(r"^sideman", re.IGNORECASE)
 _LOOPBACK = re.compile(r"midi.?through|\biac\b|loopmidi|loopbe|virmidi|network session", re.IGNORECASE)
 _SYNTH = re.compile(r"fluid|timidity|qsynth|wavetable|virtualmidisynth|simplesynth|pianoteq", re.IGNORECASE)
 _SOFTWARE = {"alsa": r" (12[89]|1[3-9]\d):\d+$", "jack": r"^(?!system|a2j:|alsa_midi:|Midi-Bridge:)"}
-_NUMBERS = re.compile(r" \d+:\d+$")  # that ALSA appends
+_NUMBERS = {"alsa": r" \d+:\d+$", "winmm": r" \d+$"}  # that the system appends, and may change
 
 
-def find(wanted: str, names: Sequence[str], direction: str) -> int:
-    """The port with that name, or with that number in `sideman ports`, or the only one that contains the words."""
-    text = wanted.strip().casefold()
+def labels(names: Sequence[str], api: str) -> list[str]:
+    """Names that outlast a change of port number. The second of two namesakes ends in #2."""
+    plain = [re.sub(_NUMBERS.get(api, "$^"), "", name) for name in names]
+    return [name + f" #{plain[:n].count(name) + 1}" * (name in plain[:n]) for n, name in enumerate(plain)]
+
+
+def matches(wanted: str, names: Sequence[str], api: str) -> list[int]:
+    """The ports with that name, or else those that contain the words."""
+    text, known = wanted.strip().casefold(), [label.casefold() for label in labels(names, api)]
     part = re.compile(r"(?<!\d)" * text[:1].isdigit() + re.escape(text) + r"(?!\d)" * text[-1:].isdigit())
-    for matches in (
-        [index for index, name in enumerate(names) if text in (name.casefold(), _NUMBERS.sub("", name).casefold())],
-        [index for index in range(len(names)) if text == str(index + 1)],
-        [index for index, name in enumerate(names) if text and part.search(name.casefold())],
-    ):
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise SidemanError(f"{wanted!r} fits several {direction}s; give one's number:\n{listing(names, matches)}")
-    others = f"there are:\n{listing(names, range(len(names)))}" if names else "there are none at all"
-    raise SidemanError(f"there is no MIDI {direction} called {wanted!r}; {others}")
+    exact = [index for index, label in enumerate(known) if text == label]
+    exact = exact or [index for index, name in enumerate(names) if text == name.casefold()]
+    return exact or [index for index, label in enumerate(known) if text and part.search(label)]
+
+
+def settle(wanted: str, names: Sequence[str], api: str, direction: str) -> str:
+    """The label of the one port that is meant, perhaps by its number in `sideman ports`; or the words, to wait for."""
+    known = labels(names, api)
+    if wanted.strip().isdecimal() and wanted.strip() not in known:
+        if not 1 <= int(wanted[:9]) <= len(names):
+            raise SidemanError(f"there is no MIDI {direction} number {wanted}:\n{listing(known, range(len(known)))}")
+        return known[int(wanted) - 1]
+    if len(found := matches(wanted, names, api)) > 1:
+        raise SidemanError(f"{wanted!r} fits several {direction}s; give one's number:\n{listing(known, found)}")
+    return known[found[0]] if found else wanted
+
+
+def is_own(name: str) -> bool:
+    return bool(_OWN.search(name))
 
 
 def listing(names: Sequence[str], indexes: Sequence[int]) -> str:
-    return "\n".join(f"{index + 1:3}  {names[index]}" for index in indexes)
+    return "\n".join(f"{index + 1:3}  {names[index]}" for index in indexes) or "     none"
 
 
 def keyboards(names: Sequence[str], api: str) -> list[int]:
     """Every hardware input; or, with none, a program's if there is only one. Never a port that may loop back."""
-    others = [index for index, name in enumerate(names) if not _OWN.search(name) and not _LOOPBACK.search(name)]
+    others = [index for index, name in enumerate(names) if not is_own(name) and not _LOOPBACK.search(name)]
     hardware = [index for index in others if not re.search(_SOFTWARE.get(api, "$^"), names[index])]
     return hardware or (others if len(others) == 1 else [])
 
 
-def synth(names: Sequence[str]) -> int | None:
-    return next((index for index, name in enumerate(names) if _SYNTH.search(name)), None)
+def synths(names: Sequence[str]) -> list[int]:
+    return [index for index, name in enumerate(names) if _SYNTH.search(name)]
 
 
 def way_back(keyboard: str, names: Sequence[str], api: str) -> int | None:

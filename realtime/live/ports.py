@@ -1,26 +1,35 @@
-"""MIDI ports, straight through python-rtmidi. Inputs are polled: its callbacks hang or crash when a port closes."""
+"""MIDI ports, straight through python-rtmidi. Inputs are polled: its callbacks hang or crash when a port closes.
+
+Nor does it say when a device comes or goes, or when a JACK server dies. So `refresh` compares the lists of ports.
+"""
 
 import time
+from collections import deque
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import rtmidi
 
-from sideman.engine.errors import SidemanError
-from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, CONTINUE, SONG_POSITION, START, STOP, TICK
+from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, CONTINUE, SONG_POSITION, START, TICK
 from sideman.realtime.live import names
-from sideman.realtime.live.backend import APIS, CLIENT, has_virtual_ports
-from sideman.realtime.sounding import Sounding
+from sideman.realtime.live.backend import APIS, CLIENT, has_virtual_ports, muted_stderr, works
+from sideman.realtime.live.routing import Available, Wishes, route
+from sideman.realtime.sounding import Message, Sounding, is_whole
 
 QUEUE = 2**14  # messages that may wait at an input
 DRAIN = 0.1  # seconds for the last messages to leave before their port closes
-_LENGTHS = {status: 2 if 0xC0 <= status < 0xE0 else 3 for status in range(0x80, 0xF0)}  # of the messages that matter
-_LENGTHS |= {SONG_POSITION: 3} | dict.fromkeys((TICK, START, CONTINUE, STOP, ACTIVE_SENSING), 1)
+SENSELESS = 0.6  # seconds without active sensing, from a device that sends it, which mean that its cable is out
+MOST_UNCHECKED = 1000  # messages sent between looks at the server: with none, the 2,341st would block for ever
+VIRTUAL = ""  # the label of Sideman's own
 
 
-class Available(NamedTuple):
-    inputs: list[str]
-    outputs: list[str]
+@dataclass
+class _Port:
+    client: Any
+    name: str = ""  # as the system has it now
+    sounding: Sounding = field(default_factory=Sounding)
+    sensed: float = 0.0  # when it last sent active sensing
 
 
 def available(api: str) -> Available:
@@ -32,97 +41,169 @@ def available(api: str) -> Available:
             client.delete()
 
 
-class Routing(NamedTuple):
-    """Ports by their index in the system's lists, so that two with one name can be told apart."""
-
-    ports: Available
-    inputs: list[int]
-    outputs: list[int]
-    to_synth: bool = False  # whether the output is a synth that Sideman chose, on which the player is not yet heard
-
-
-def route(api: str, inputs: Sequence[str], outputs: Sequence[str]) -> Routing:
-    """Unless told otherwise: from every keyboard, to a software synth or else back to the first keyboard."""
-    ports = available(api)
-    sources = [names.find(name, ports.inputs, "input") for name in inputs] or names.keyboards(ports.inputs, api)
-    sources = list(dict.fromkeys(sources))
-    if outputs:
-        return Routing(ports, sources, list({names.find(name, ports.outputs, "output") for name in outputs}))
-    if (synth := names.synth(ports.outputs)) is not None:
-        return Routing(ports, sources, [synth], to_synth=True)
-    keyboards = [index for index in sources if index in names.keyboards(ports.inputs, api)]
-    ways = (names.way_back(ports.inputs[index], ports.outputs, api) for index in keyboards)
-    return Routing(ports, sources, [way for way in ways if way is not None][:1])
-
-
 class Ports:
-    """Sideman's inputs and outputs. Closing them releases whatever was left sounding."""
+    """Sideman's inputs and outputs. Whatever is left sounding through one is released when it closes or vanishes."""
 
-    def __init__(self, api: str, routing: Routing, client: str = CLIENT, virtual: bool = True) -> None:
-        self._api, self._client = APIS[api], client
-        self._inputs: list[Any] = []
-        self._outputs: list[Any] = []
-        self._sounding = Sounding()
-        self._clock_port: Any = None
-        try:
-            if virtual and has_virtual_ports(api):
-                self._new_input().open_virtual_port("in")
-                self._new_output().open_virtual_port("out")
-            for index in routing.inputs:
-                _connect(self._new_input(), index, routing.ports.inputs, "from")
-            for index in routing.outputs:
-                _connect(self._new_output(), index, routing.ports.outputs, "to")
-        except BaseException:
-            self.close()
-            raise
+    def __init__(self, api: str, wishes: Wishes, has_page: bool = False, client: str = CLIENT) -> None:
+        """With no `api` there are none."""
+        self.api, self.wishes, self._has_page, self._client = api, wishes, has_page, client
+        self.listed = Available([], [])
+        self.sound = route(self.listed, wishes, api, has_page).sound
+        self.news: list[str] = []  # for the player, to be taken away
+        self._inputs: dict[str, _Port] = {}  # by label
+        self._outputs: dict[str, _Port] = {}
+        self._closing: list[_Port] = []
+        self._refused: set[str] = set()
+        self._made_up: deque[Message] = deque()  # releases for an input that has gone
+        self._sounding, self._unchecked = Sounding(), 0
+        self._clock_port: _Port | None = None
+        self._routed: tuple[Available, Wishes] | None = None
+        self._lost = False
 
-    def receive(self) -> tuple[int, ...] | None:
-        for port in self._inputs:
-            while message := port.get_message():
-                data = tuple(message[0])
-                whole = data and len(data) == _LENGTHS.get(data[0]) and max(data[1:], default=0) < 0x80
-                if whole and (data[0] < 0xF0 or self._keeps_time(port, data[0])):
-                    return data
+    @property
+    def in_use(self) -> Available:
+        return Available(*([label for label in ports if label] for ports in (self._inputs, self._outputs)))
+
+    def refresh(self) -> bool:
+        """Opens and closes ports to suit the wishes. Returns whether anything changed."""
+        self._unchecked = 0
+        self._delete(self._closing)
+        if not self.api or not (self._inputs or self._join()):
+            before, self.sound = self.sound, route(self.listed, self.wishes, self.api, self._has_page).sound
+            return self.sound is not before
+        for port in self._inputs.values():
+            if port.sensed and time.monotonic() - port.sensed > SENSELESS:
+                port.sensed = 0
+                self._let_go(port)
+        earlier, self.listed = self.listed, self._list()
+        if self.api == "jack" and not self.listed.inputs:  # not even Sideman's own
+            self._lose_server()
+        elif (self.listed, self.wishes) != self._routed or self._refused:
+            if set(earlier.inputs) - set(self.listed.inputs) - {port.name for port in self._inputs.values()}:
+                self._let_go(self._inputs[VIRTUAL])  # it may have been playing into that
+            return self._reroute()
+        return self._lost
+
+    def receive(self) -> Message | None:
+        if self._made_up:
+            return self._made_up.popleft()
+        for port in self._inputs.values():
+            while message := port.client.get_message():
+                if is_whole(data := tuple(message[0])):
+                    if port.sensed or data[0] == ACTIVE_SENSING:
+                        port.sensed = time.monotonic()
+                    if data[0] < 0xF0:
+                        port.sounding.note(data)
+                        return data
+                    if self._keeps_time(port, data[0]):
+                        return data
         return None
 
-    def _keeps_time(self, port: Any, status: int) -> bool:
-        """Two clocks would add up. The one that counts is the last to start, or else the first to tick."""
-        if status in (START, CONTINUE) or (status == TICK and self._clock_port is None):
-            self._clock_port = port
-        return self._clock_port in (None, port) or status == SONG_POSITION
-
-    def send(self, messages: Sequence[tuple[int, ...]]) -> None:
-        for port in self._outputs:
-            for data in messages:
-                port.send_message(data)
+    def send(self, messages: Sequence[Message]) -> None:
+        self._unchecked += len(messages)
+        if self._unchecked > MOST_UNCHECKED and self._outputs:
+            self._unchecked = len(messages)
+            if self.api == "jack" and not self._list().inputs:
+                self._lose_server()
+        for port in self._outputs.values():
+            for data in messages if port.name or self.api != "winmm" else ():
+                port.client.send_message(data)
         for data in messages:
             self._sounding.note(data)
 
     def close(self) -> None:
         self.send(self._sounding.releases())
-        time.sleep(DRAIN)
-        for port in self._inputs + self._outputs:
-            port.close_port()
-            port.delete()
-        self._inputs, self._outputs = [], []
+        time.sleep(DRAIN * bool(self._outputs))
+        self._drop_all()
 
-    def _new_input(self) -> Any:
-        self._inputs.append(rtmidi.MidiIn(self._api, self._client, QUEUE))
-        self._inputs[-1].ignore_types(timing=False, active_sense=False)
-        return self._inputs[-1]
+    def _join(self) -> bool:
+        """Sideman's own pair of clients also lists the others, so polling opens nothing."""
+        if self._lost and not works(APIS[self.api]):
+            return False
+        try:
+            with muted_stderr():
+                self._inputs[VIRTUAL], self._outputs[VIRTUAL] = _Port(self._new(True)), _Port(self._new(False))
+                if has_virtual_ports(self.api):
+                    self._inputs[VIRTUAL].client.open_virtual_port("in")
+                    self._outputs[VIRTUAL].client.open_virtual_port("out")
+        except (rtmidi.RtMidiError, SystemError):
+            self._drop_all()
+            return False
+        self.news += [f"The {self.api.upper()} server is back"] * self._lost
+        self._lost = False
+        return True
 
-    def _new_output(self) -> Any:
-        self._outputs.append(rtmidi.MidiOut(self._api, self._client))
-        return self._outputs[-1]
+    def _list(self) -> Available:
+        return Available(self._inputs[VIRTUAL].client.get_ports(), self._outputs[VIRTUAL].client.get_ports())
 
+    def _lose_server(self) -> None:
+        self.news.append("The JACK server has gone. The take is safe, and Sideman will connect again when it is back")
+        for port in self._inputs.values():
+            self._let_go(port)
+        self._lost = True
+        self._drop_all()
 
-def _connect(port: Any, index: int, listed: list[str], own_name: str) -> None:
-    """Opens what was `listed[index]`. The list may have changed since, if only by Sideman's own ports."""
-    name = listed[index]
-    namesakes = [place for place, now in enumerate(port.get_ports()) if now == name]
-    try:
-        port.open_port(namesakes[listed[:index].count(name)], own_name)
-    except IndexError:
-        raise SidemanError(f"{name} has been unplugged") from None
-    except rtmidi.RtMidiError as error:
-        raise SidemanError(f"{name} cannot be opened; another program may be holding it ({error})") from error
+    def _reroute(self) -> bool:
+        before = self.in_use, self.sound, self._routed
+        *chosen, self.sound = route(self.listed, self.wishes, self.api, self._has_page)
+        self._routed, refused, self._refused = (self.listed, self.wishes), self._refused, set()
+        for ports, listed, indexes in zip((self._inputs, self._outputs), self.listed, chosen, strict=True):
+            labels, is_input = names.labels(listed, self.api), ports is self._inputs
+            wanted = {labels[index]: listed[index] for index in indexes}
+            for label in [label for label, port in ports.items() if label and wanted.get(label) != port.name]:
+                self._closing.append(gone := ports.pop(label))
+                self.news.append(f"No longer {'listening' if is_input else 'playing'} to {label}")
+                if is_input:
+                    self._let_go(gone)
+                for data in () if is_input else self._sounding.releases():
+                    gone.client.send_message(data)
+            for label in [label for label in wanted if label not in ports]:
+                if port := self._open(label, is_input):
+                    ports[label] = port
+                    self.news.append(f"{'Listening' if is_input else 'Playing'} to {label}")
+                else:
+                    self._refused.add(label)
+                    self.news += [f"{label} cannot be opened; another program may be holding it"] * (
+                        label not in refused
+                    )
+        return before != (self.in_use, self.sound, self._routed)
+
+    def _open(self, label: str, is_input: bool) -> _Port | None:
+        """The list may have changed again, if only by this client."""
+        client = None
+        try:
+            with muted_stderr():
+                listed = (client := self._new(is_input)).get_ports()
+                client.open_port(index := names.labels(listed, self.api).index(label), "from" if is_input else "to")
+        except (rtmidi.RtMidiError, SystemError, ValueError):
+            self._closing += [_Port(client)] * bool(client)
+            return None
+        return _Port(client, listed[index])
+
+    def _new(self, is_input: bool) -> Any:
+        if not is_input:
+            return rtmidi.MidiOut(APIS[self.api], self._client)
+        client = rtmidi.MidiIn(APIS[self.api], self._client, QUEUE)
+        client.ignore_types(timing=False, active_sense=False)
+        return client
+
+    def _let_go(self, port: _Port) -> None:
+        self._made_up += port.sounding.releases()
+        port.sounding = Sounding()
+        self._clock_port = None if self._clock_port is port else self._clock_port
+
+    def _keeps_time(self, port: _Port, status: int) -> bool:
+        """Two clocks would add up. The one that counts is the last to start, or else the first to tick."""
+        if status in (START, CONTINUE) or (status == TICK and self._clock_port is None):
+            self._clock_port = port
+        return self._clock_port is None or self._clock_port is port or status == SONG_POSITION
+
+    def _drop_all(self) -> None:
+        self._closing += [*self._inputs.values(), *self._outputs.values()]
+        self._inputs, self._outputs, self._routed = {}, {}, None
+        self._delete(self._closing)
+
+    def _delete(self, ports: list[_Port]) -> None:
+        while ports:
+            with muted_stderr():
+                ports.pop().client.delete()

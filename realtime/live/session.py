@@ -2,32 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 
+from sideman.realtime.companion import Companion
 from sideman.realtime.live.backend import CLIENT
+from sideman.realtime.live.desk import Desk
 from sideman.realtime.live.loop import LiveLoop
-from sideman.realtime.live.ports import Ports, Routing
+from sideman.realtime.live.ports import Ports
+from sideman.realtime.live.setup import Setup
 from sideman.realtime.settings import Settings
-from sideman.realtime.takes import take
-from sideman.realtime.takes.scribe import Scribe
 
 
 @contextmanager
 def on_stage(
-    settings: Settings,
-    api: str,
-    routing: Routing,
-    take_path: Path,
-    *,
-    thru: bool = False,
-    quiet: bool = False,
-    client: str = CLIENT,
+    settings: Settings, setup: Setup, api: str, scribe: Companion, stage: Companion | None = None, client: str = CLIENT
 ) -> Iterator[LiveLoop]:
     """The ports appear last, so that whoever sees them finds Sideman ready."""
-    settings.warm_up()
-    accompanist = settings.accompanist()
-    with (
-        closing(Scribe(take_path, take.header(settings.as_text(), settings.digests()), quiet)) as scribe,
-        closing(Ports(api, routing, client)) as ports,
-    ):
-        yield LiveLoop(accompanist, ports, scribe, thru)
+    with closing(Ports(api, setup.wishes, bool(stage), client)) as ports:
+        loop = LiveLoop(desk := Desk(settings, setup, ports, scribe, stage))
+        desk.refresh(0)
+        desk.greet()
+        yield loop

@@ -14,6 +14,7 @@ class Performance(NamedTuple):
     events: list[Event]  # in order
     end: int  # when the band stops
     tempo_map: TempoMap | None = None  # the file's, where it is the clock
+    ends_tune: bool = False  # whether a band that is playing a pattern then finishes with a last chord
 
 
 def perform(track: Track, tempo_map: TempoMap, with_clock: bool, metre: Metre | None = None) -> Performance:
@@ -31,8 +32,9 @@ def perform(track: Track, tempo_map: TempoMap, with_clock: bool, metre: Metre | 
     events: list[Event] = [Midi(time, data) for time, (_, _, data) in zip(times, ticked, strict=True)]
     end = round(float(tempo_map.time_of(track.notes["end"].max())))
     if not with_clock:
-        return Performance(events, end)
-    return Performance(sorted([*_syncs(tempo_map, end), *events], key=lambda event: event.time), end, tempo_map)
+        return Performance(events, end, None, True)
+    events = sorted([*_syncs(tempo_map, end), *events], key=lambda event: event.time)
+    return Performance(events, end, tempo_map, True)
 
 
 def _syncs(tempo_map: TempoMap, end: int) -> Iterator[Sync]:

@@ -4,32 +4,39 @@ from array import array
 from collections.abc import Iterator
 from time import perf_counter_ns
 
-from sideman.engine.accompanist import Accompanist
-from sideman.engine.events import Action
-from sideman.engine.harmony.hindsight import RehearsedHarmonizer
+from sideman.engine.events import Action, Cue, Order
+from sideman.engine.pulse.timeline import MINUTE
+from sideman.realtime import lineup
 from sideman.realtime.replay.performance import Performance
+from sideman.realtime.rig import Rig
 from sideman.realtime.settings import Settings
 
 
-def replay(performance: Performance, accompanist: Accompanist, timings: "array[int] | None" = None) -> list[Action]:
+def replay(performance: Performance, rig: Rig, timings: "array[int] | None" = None) -> list[Action]:
     """What the band would have played live. The nanoseconds spent on each event are added to `timings`."""
     actions: list[Action] = []
+    band, end = rig.accompanist, performance.end
     for event in performance.events:
-        if event.time > performance.end:
+        if event.time > end:
             break
-        actions += accompanist.advance(event.time)
+        if band.due < event.time:
+            actions += band.advance(event.time)
         start = perf_counter_ns()
-        actions += accompanist.hear(event)
-        actions += accompanist.advance(event.time)  # the thinking that follows the answer
+        actions += rig.hear(event)
+        if band.due == event.time:
+            actions += band.advance(event.time)  # the thinking that follows the answer
         if timings is not None:
             timings.append(perf_counter_ns() - start)
-    return actions + accompanist.stop(performance.end)
+    if performance.ends_tune and band.is_grooving:
+        actions += rig.hear(Order(end, Cue.END))
+        while band.is_sounding and band.due < performance.end + MINUTE:
+            actions += band.advance((end := band.due) + 1)
+    return actions + band.stop(end)
 
 
 def harmonize(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
-    """What the band plays once it has heard the whole melody: the best harmonization, and then ever more others."""
-    harmonizer = RehearsedHarmonizer(settings.load_styles(), settings.taste)
-    replay(performance, settings.accompanist(harmonizer))
-    while True:
-        harmonizer.rehearse()
-        yield replay(performance, settings.accompanist(harmonizer))
+    """What the band plays once it has heard the whole melody: the best harmonization, and then others."""
+    harmonizer = lineup.rehearsed(settings)
+    replay(performance, Rig(settings, harmonizer))
+    while harmonizer.rehearse():
+        yield replay(performance, Rig(settings, harmonizer))

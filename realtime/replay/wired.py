@@ -14,14 +14,20 @@ from typing import NamedTuple
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import Action, Midi, Sync
 from sideman.engine.pulse.timeline import MILLISECOND
+from sideman.realtime.companion import Companion
 from sideman.realtime.live.backend import CLIENT, has_virtual_ports
-from sideman.realtime.live.loop import microseconds
-from sideman.realtime.live.ports import Ports, Routing, route
+from sideman.realtime.live.desk import microseconds
+from sideman.realtime.live.ports import Ports
+from sideman.realtime.live.routing import Sound, Wishes
 from sideman.realtime.live.session import on_stage
+from sideman.realtime.live.setup import Setup
 from sideman.realtime.replay.performance import Performance
 from sideman.realtime.replay.virtual import replay
+from sideman.realtime.rig import Rig
 from sideman.realtime.settings import Settings
+from sideman.realtime.takes import scribe
 from sideman.realtime.takes.take import Take, read_take
+from sideman.realtime.tuning import tune_up
 
 LEAD_IN, LAST_WORD = 100 * MILLISECOND, 20 * MILLISECOND
 POLL = 50e-6  # seconds
@@ -48,7 +54,7 @@ def play_through_ports(performance: Performance, settings: Settings, api: str) -
         theirs.close()
         try:
             ours.recv()
-            with closing(Ports(api, route(api, [client], [client]), f"{CLIENT}-player", virtual=False)) as ports:
+            with closing(plug_into(client, api)) as ports:
                 start = microseconds() + LEAD_IN
                 ours.send(start)
                 sent, received = exchange(ports, messages, start, performance.end + LAST_WORD)
@@ -59,7 +65,13 @@ def play_through_ports(performance: Performance, settings: Settings, api: str) -
             band.terminate()
             band.join()
         take = read_take(path)
-    return Wired(replay(Performance(take.events, take.end), settings.accompanist()), _latencies(take, sent, received))
+    return Wired(replay(Performance(take.events, take.end), Rig(settings)), _latencies(take, sent, received))
+
+
+def plug_into(client: str, api: str) -> Ports:
+    ports = Ports(api, Wishes((client,), (client,)), client=f"{CLIENT}-player")
+    ports.refresh()
+    return ports
 
 
 def exchange(ports: Ports, messages: Sequence[Midi], start: int, end: int) -> tuple[list[int], list[int]]:
@@ -77,9 +89,13 @@ def exchange(ports: Ports, messages: Sequence[Midi], start: int, end: int) -> tu
 
 
 def _accompany(line: Connection, settings: Settings, api: str, client: str, path: Path, syncs: list[Sync]) -> None:
-    unplugged = Routing(route(api, [], []).ports, [], [])
-    with on_stage(settings, api, unplugged, path, quiet=True, client=client) as loop:
-        line.send("ready")
+    tune_up(settings)
+    unplugged = Setup(inputs=("\0",), sound=Sound.DAW)
+    with (
+        closing(Companion(scribe.serve, path, True, backlog=scribe.BACKLOG)) as writer,
+        on_stage(settings, unplugged, api, writer, client=client) as loop,
+    ):
+        line.send(writer.greeting())
         script = deque(syncs)  # stands in for a DAW
 
         def outside(now: int) -> Sync | None:

@@ -1,9 +1,11 @@
-"""A process of its own that writes the take to disk and shows it on the terminal, so that neither delays a note."""
+"""The companion that writes the take and the settings to disk, and shows the music on the terminal.
+
+Besides a take's lines it is sent ["take", header], which starts another; ["say", text]; and ["keep", name, value].
+"""
 
 import contextlib
 import json
-import multiprocessing
-import signal
+import re
 import socket
 import sys
 from datetime import datetime
@@ -12,65 +14,52 @@ from typing import BinaryIO
 
 import platformdirs
 
-STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+from sideman.engine.errors import SidemanError
+from sideman.realtime.settings_file import keep, settings_path
+
 BACKLOG = 32 * 2**20  # bytes kept for a scribe that has stalled: some hours of playing
-
-
-def new_take_path() -> Path:
-    return platformdirs.user_data_path("sideman") / "takes" / f"{datetime.now():%Y-%m-%d_%H-%M-%S}.take"
-
-
-class Scribe:
-    """The live loop's end. Nothing here blocks, until `close`."""
-
-    def __init__(self, path: Path, header: str, quiet: bool = False) -> None:
-        self._socket, theirs = socket.socketpair()
-        self._process = multiprocessing.get_context("spawn").Process(target=_serve, args=(theirs, path, header, quiet))
-        self._process.start()
-        theirs.close()
-        self._socket.recv(1)  # it is ready, and will not compete for a core
-        self._socket.setblocking(False)
-        self._backlog = bytearray()
-
-    def write(self, lines: str) -> None:
-        if len(self._backlog) < BACKLOG:
-            self._backlog += lines.encode()
-
-    def flush(self) -> None:
-        if self._backlog:
-            with contextlib.suppress(OSError):
-                del self._backlog[: self._socket.send(self._backlog)]
-
-    def close(self) -> None:
-        with self._socket, contextlib.suppress(OSError):
-            self._socket.settimeout(5)
-            self._socket.sendall(self._backlog)
-        self._process.join(5)
-        self._process.kill()
+_NOTE_ON = re.compile(rb'"in", \[(14[4-9]|15\d), \d+, [1-9]')
 
 
 class _Recorder:
     """Makes the file at the first note, under a name that is not yet taken."""
 
-    def __init__(self, path: Path, header: str) -> None:
-        self.path = path
-        self.file: BinaryIO | None = None
-        self._waiting = header.encode()
+    def __init__(self, path: Path | None, header: str) -> None:
+        self._path, self._waiting = path, bytearray(header.encode())
+        self._file: BinaryIO | None = None
+        self._has_notes = self._failed = False
 
-    def write(self, lines: bytes) -> None:
-        self._waiting += lines
-        if self.file or b'"in"' in lines:
-            self.file = self.file or self._create()
-            self._waiting = self._waiting[self.file.write(self._waiting) :]
+    def add(self, line: bytes) -> None:
+        self._waiting += line + b"\n"
+        self._has_notes = self._has_notes or bool(_NOTE_ON.search(line))
+
+    def save(self) -> None:
+        try:
+            if self._has_notes:
+                self._file = self._file or self._create()
+                del self._waiting[: self._file.write(self._waiting)]
+        except OSError as error:
+            if not self._failed:
+                say(f"The take cannot be saved to {self._path}: {error.strerror}. The music goes on.")
+            self._failed = True
+
+    def close(self, quiet: bool) -> None:
+        self.save()
+        if self._file:
+            self._file.close()
+            if not quiet:
+                say(f"{'Part of the' if self._waiting else 'The'} take is in {self._path}")
 
     def _create(self) -> BinaryIO:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        wanted, copy = self.path, 1
+        usual = platformdirs.user_data_path("sideman") / "takes" / f"{datetime.now():%Y-%m-%d_%H-%M-%S}.take"
+        self._path = wanted = self._path or usual
+        wanted.parent.mkdir(parents=True, exist_ok=True)
+        copy = 1
         while True:
             with contextlib.suppress(FileExistsError):
-                return self.path.open("xb", buffering=0)
+                return self._path.open("xb", buffering=0)
             copy += 1
-            self.path = wanted.with_stem(f"{wanted.stem}-{copy}")
+            self._path = wanted.with_stem(f"{wanted.stem}-{copy}")
 
 
 class _Display:
@@ -83,43 +72,54 @@ class _Display:
         match json.loads(line):
             case [_, "chord", _, symbol, key]:
                 self._chord, self._key = symbol, key
-                if not sys.stdout.isatty():
-                    _say(f"{symbol:<9}{key:<10}{self._pulse}".rstrip() if symbol else "(rest)")
+                if not _on_terminal():
+                    say(f"{symbol:<9}{key:<10}{self._pulse}".rstrip() if symbol else "(rest)")
             case [_, "beat", place, metre, tempo]:
                 self._pulse, self._bar = f"{tempo:3.0f} bpm  {metre}", f"beat {place}"
-            case [_, "next", chances]:
-                first, *others = chances
-                self._next = f"next {first} (or {', '.join(others)})"
+            case [_, "next", chances, _]:
+                first, *others = chances or [""]
+                self._next = first and f"next {first}" + f" (or {', '.join(others)})" * bool(others)
             case _:
                 return
-        if sys.stdout.isatty():
-            status = (
-                f"{self._chord:<9}{self._key:<10}{self._pulse}  {self._bar}  {self._next}"
-                if self._chord
-                else "listening"
-            )
-            _say(f"\r{status:<76}", end="")
+        if _on_terminal():
+            status = f"{self._chord:<9}{self._key:<10}{self._pulse}  {self._bar}  {self._next}"
+            say(status if self._chord else "listening", end="")
 
 
-def _say(text: str, end: str = "\n") -> None:
-    with contextlib.suppress(OSError):  # the terminal may be gone
-        print(text, end=end, flush=True)
+def _on_terminal() -> bool:
+    return bool(sys.stdout) and sys.stdout.isatty()
 
 
-def _serve(connection: socket.socket, path: Path, header: str, quiet: bool) -> None:
-    for number in STOP_SIGNALS:  # it outlives the live loop, to write that loop's last lines
-        signal.signal(number, signal.SIG_IGN)
-    recorder, display, failed, unfinished = _Recorder(path, header), _Display(), False, b""
-    connection.sendall(b"!")
+def say(text: str, end: str = "\n") -> None:
+    with contextlib.suppress(OSError, UnicodeError):  # the terminal may be gone
+        print(f"\r{text:<76}" if _on_terminal() else text, end=end, flush=True)
+
+
+def serve(connection: socket.socket, path: Path | None, quiet: bool) -> None:
+    recorder, display, unfinished = _Recorder(path, ""), _Display(), b""
+    connection.sendall(b"ready\n")
     while chunk := connection.recv(2**16):
         *lines, unfinished = (unfinished + chunk).split(b"\n")
-        try:
-            recorder.write(b"".join(line + b"\n" for line in lines))
-        except OSError as error:
-            if not failed:
-                _say(f"\nThe take cannot be saved to {recorder.path}: {error.strerror}. The music goes on.")
-            failed = True
-        for line in () if quiet else lines:
-            display.show(line)
-    if recorder.file and not quiet:
-        _say(f"\nThe take is in {recorder.path}")
+        for line in lines:
+            if not line.startswith(b'["'):
+                recorder.add(line)
+                if not quiet and b'"in"' not in line and b'"out"' not in line:
+                    display.show(line)
+                continue
+            match json.loads(line):
+                case ["take", header]:
+                    recorder.close(quiet)
+                    recorder = _Recorder(path, header)
+                case ["say", text] if not quiet:
+                    say(text)
+                case ["keep", name, value]:
+                    _keep(name, value)
+        recorder.save()
+    recorder.close(quiet)
+
+
+def _keep(name: str, value: str) -> None:
+    try:
+        keep(settings_path(), name, value)
+    except (OSError, SidemanError) as error:
+        say(f"The settings cannot be saved to {settings_path()}: {getattr(error, 'strerror', error)}")

@@ -1,28 +1,38 @@
 """The take format: a line of JSON with the settings, then one for each event and action as it happened."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
-
-import mido
+from typing import Any, NamedTuple
 
 from sideman.engine.errors import SidemanError
-from sideman.engine.events import Action, Beat, Event, Harmony, Midi, Outlook, Sync
-from sideman.engine.pulse.timeline import FASTEST, SLOWEST, Timeline
+from sideman.engine.events import Action, Beat, Event, Groove, Harmony, Midi, Order, Outlook, Sync
+from sideman.engine.pulse.timeline import FASTEST, MINUTE, SLOWEST, Timeline
+from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.midi import LONGEST
+from sideman.realtime.sounding import Sounding, is_whole
 
 FORMAT = 1
 SUFFIX = ".take"
+LONGEST_TAKE, LARGEST = 4 * LONGEST, 2**30
+
+
+class _NewerError(SidemanError):
+    pass
 
 
 class Take(NamedTuple):
     settings: dict[str, str]
     models: dict[str, str]  # their digests
     events: list[Event]
-    sent: list[Midi]
+    actions: list[Action]  # the band's MIDI, beats and chords
     end: int
+
+    @property
+    def sent(self) -> list[Midi]:
+        return [action for action in self.actions if isinstance(action, Midi)]
 
 
 def header(settings: dict[str, str], models: dict[str, str]) -> str:
@@ -32,6 +42,8 @@ def header(settings: dict[str, str], models: dict[str, str]) -> str:
 def event_line(event: Event) -> str:
     if isinstance(event, Midi):
         return f'[{event.time}, "in", {list(event.data)}]\n'
+    if isinstance(event, Order):
+        return json.dumps([event.time, "order", event.name, event.value]) + "\n"
     if event.timeline is None:
         return f'[{event.time}, "sync"]\n'
     origin, period, metre, _ = event.timeline
@@ -48,11 +60,12 @@ def action_lines(actions: Iterable[Action]) -> str:
                 lines.append(f'[{time}, "beat", {place}, "{metre}", {tempo:.1f}]\n')
             case Harmony(time, chord, key):
                 label, symbol = (chord.label(key), chord.symbol(key)) if chord else ("N", "")
-                lines.append(f'[{time}, "chord", "{label}", "{symbol}", "{key or ""}"]\n')
+                lines.append(json.dumps([time, "chord", label, symbol, str(key or "")]) + "\n")
+            case Groove(time, style, pattern):
+                lines.append(json.dumps([time, "groove", style, pattern]) + "\n")
             case Outlook(time, chords, key):
-                lines.append(
-                    json.dumps([time, "next", {c.symbol(key): round(chance, 2) for c, chance in chords}]) + "\n"
-                )
+                chances = {chord.symbol(key): round(chance, 2) for chord, chance in chords}
+                lines.append(json.dumps([time, "next", chances, [chord.label(key) for chord, _ in chords]]) + "\n")
     return "".join(lines)
 
 
@@ -63,13 +76,15 @@ def stop_line(time: int) -> str:
 def read_take(path: Path) -> Take:
     """A take that was cut off is read up to its last whole line."""
     events: list[Event] = []
-    sent: list[Midi] = []
+    actions: list[Action] = []
     number, end = 1, 0
+    if path.stat().st_size > LARGEST:
+        raise SidemanError("it is larger than the limit of 1 GB")
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         try:
             head = json.loads(next(lines, ""))
             if head["sideman_take"] > FORMAT:
-                raise SidemanError(f"it was made by a newer Sideman (take format {head['sideman_take']}); upgrade")
+                raise _NewerError(f"it was made by a newer Sideman (take format {head['sideman_take']}); upgrade")
             settings, models = ({name: str(value) for name, value in head[part].items()} for part in _HEAD)
             for number, line in enumerate(lines, 2):  # noqa: B007 (the number goes into the error)
                 if not line.strip() or not (line.endswith("\n") or line.rstrip().endswith(('"]', "]]"))):
@@ -78,30 +93,58 @@ def read_take(path: Path) -> Take:
                 if not isinstance(time, int) or time < end:
                     raise ValueError
                 end = time
-                if kind == "sync":
-                    events.append(Sync(time, _timeline(*rest) if rest else None))
-                elif kind in ("in", "out"):
-                    (events if kind == "in" else sent).append(Midi(time, _message(*rest)))
-        except SidemanError:
+                if kind in _EVENTS:
+                    events.append(_EVENTS[kind](time, *rest))
+                elif kind in _ACTIONS:
+                    actions.append(_ACTIONS[kind](time, *rest))
+        except _NewerError:
             raise
-        except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, IndexError, KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
             raise SidemanError(f"it is not a Sideman take, or is damaged at line {number}") from error
     if not any(isinstance(event, Midi) and event.is_note_on for event in events):
         raise SidemanError("it has no notes")
-    if end > 100 * LONGEST:
-        raise SidemanError("it claims to last for months")
-    return Take(settings, models, events, sent, end)
+    if end > LONGEST_TAKE:
+        raise SidemanError("it is longer than the limit of 48 hours")
+    return Take(settings, models, events, actions + _unfinished(actions, end), end)
+
+
+def _unfinished(actions: list[Action], end: int) -> list[Action]:
+    """What ends the band's part of a take that was cut off."""
+    sounding, chord = Sounding(), None
+    for action in actions:
+        if isinstance(action, Midi):
+            sounding.note(action.data)
+        elif isinstance(action, Harmony):
+            chord = action.chord
+    return [*(Midi(end, data) for data in sounding.releases()), *[Harmony(end, None, None)] * bool(chord)]
+
+
+def _sync(time: int, *timeline: Any) -> Sync:
+    if not timeline:
+        return Sync(time, None)
+    origin, period, metre = timeline
+    if not (period > 0 and SLOWEST / 10 <= MINUTE / period <= FASTEST * 2 and abs(origin) < 2**53):
+        raise ValueError
+    return Sync(time, Timeline(float(origin), float(period), Metre.parse(metre)))
+
+
+def _midi(time: int, data: list[int]) -> Midi:
+    if not is_whole(bytes(data)):
+        raise ValueError
+    return Midi(time, tuple(data))
+
+
+def _beat(time: int, place: int, metre: str, tempo: float) -> Beat:
+    if not (1 <= place <= 99 and SLOWEST / 10 <= tempo <= FASTEST * 10):
+        raise ValueError
+    return Beat(time, int(place), Metre.parse(metre), tempo)
+
+
+def _chord(time: int, label: str, symbol: str, key: str) -> Harmony:
+    return Harmony(time, Chord.from_label(label) if symbol else None, Key.parse(key) if key else None)
 
 
 _HEAD = "settings", "models"
-
-
-def _timeline(origin: float, period: float, metre: str) -> Timeline:
-    timeline = Timeline(float(origin), float(period), Metre.parse(metre))
-    if not (period > 0 and SLOWEST / 10 <= timeline.tempo <= FASTEST * 2 and abs(origin) < 2**53):
-        raise ValueError
-    return timeline
-
-
-def _message(data: list[int]) -> tuple[int, ...]:
-    return tuple(mido.Message.from_bytes(data).bytes())
+_EVENTS: dict[str, Callable[..., Event]] = {"in": _midi, "sync": _sync}
+_EVENTS["order"] = lambda time, name, value: Order(time, str(name), str(value))
+_ACTIONS: dict[str, Callable[..., Action]] = {"out": _midi, "beat": _beat, "chord": _chord}

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scores import TWINKLE, accompany, beats, label_at, labels, left_on, played, sent, strikes
 
 from sideman.engine.events import BASS, CONTROL, DRUMS, NOTE_OFF, NOTE_ON, Midi
-from sideman.realtime.replay.results import spans
+from sideman.realtime import lineup
+from sideman.realtime.exports.results import spans
 from sideman.realtime.settings import Settings
 
 TO_F = "C5 E5 G5 E5 F5:2 A5:2"  # the second bar, at 2 s, wants a new chord
@@ -77,7 +78,7 @@ def test_no_note_is_ever_left_on_and_time_never_runs_back(events, clock, pattern
 
 @given(streams, patterns, st.integers(1_000, 300_000))
 def test_when_the_loop_wakes_changes_nothing(events, pattern, poll):
-    accompanist, actions, now = Settings(pattern=pattern).accompanist(), [], 0
+    accompanist, actions, now = lineup.accompanist(Settings(pattern=pattern)), [], 0
     for event in events:
         for moment in range(now, event.time, poll * 10):
             actions += accompanist.advance(moment)

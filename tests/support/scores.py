@@ -11,9 +11,10 @@ from sideman.engine.theory.keys import pitch_class
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus import abc
 from sideman.models.corpus.song import NOTE, Song
+from sideman.realtime.exports.results import spans
 from sideman.realtime.replay.performance import Performance
-from sideman.realtime.replay.results import spans
 from sideman.realtime.replay.virtual import replay
+from sideman.realtime.rig import Rig
 from sideman.realtime.settings import Settings
 
 COMMON_TIME = Metre()
@@ -84,10 +85,10 @@ def taps(count, tempo, start, press=(CONTROL, 67), length=0.1):
 
 def accompany(events, end=None, **options):
     """With clock="file" a DAW plays 4/4 at 120 from time 0."""
-    settings = Settings().changed({name: str(value) for name, value in options.items()})
+    settings = Settings().changed({name: str(value) for name, value in ({"pattern": "block"} | options).items()})
     if settings.clock == "file":
         events = [Sync(0, Timeline(0, MINUTE / 120, settings.metre or Metre())), *events]
-    return replay(Performance(events, end or events[-1].time), settings.accompanist())
+    return replay(Performance(events, end or events[-1].time), Rig(settings))
 
 
 def labels(actions):

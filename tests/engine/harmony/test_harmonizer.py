@@ -155,3 +155,8 @@ def test_auto_tells_a_jig_from_a_pop_song():
     ballad = "-:.5 E4:.25 G4:.25 A4:.25 A4:.5 G4:.5 A4:.5 C5:1.25 -:.5 C5:.25 D5:.25 E5:.25 D5:.5 C5:.5 A4:.5 G4:1.25 "
     for name, tune in (("folk", song(JIG, 100, Metre(6, 8))), ("pop", song(ballad * 4, 72))):
         assert styles.AUTO_CHOICES[likeliest_style(choices, Taste(), example(tune, Recipe()).steps)] == name
+
+
+def test_a_distant_key_is_named_within_four_bars():
+    actions = accompany(played(TWINKLE) + played(TWINKLE, start=24, up=-6), end=32_000_000, clock="file")
+    assert keys(actions)[-1] == Key(6)

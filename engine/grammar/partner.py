@@ -1,0 +1,129 @@
+"""The harmonizer that plays from a grammar: chords and bass under a melody or, over a bass, a melody too."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sideman.engine.compiled import Array
+from sideman.engine.grammar.follower import Follower
+from sideman.engine.grammar.rules import BASS_LINE, MELODY_LINE
+from sideman.engine.grammar.soloist import Soloist
+from sideman.engine.harmony.harmonizer import ALTERNATIVES, Choice, Expected
+from sideman.engine.harmony.rehearsal import Plan
+from sideman.engine.harmony.style import TRIADS
+from sideman.engine.harmony.taste import Pace, Richness, Taste, holding, plain
+from sideman.engine.pulse.conductor import Resolution
+from sideman.engine.pulse.quantizer import Step
+from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.keys import Key
+
+# What the sounding triad's votes count for, by the strength of the step.
+LOYALTY = {Pace.RARELY: (1.5, 30.0, 100.0), Pace.USUAL: (1.0, 1.5, 4.0), Pace.OFTEN: (0.8, 0.6, 4.0)}
+
+
+class Partner:
+    listens, resolution, style = True, Resolution.BEAT, "blues"
+
+    def __init__(self, follower: Follower, taste: Taste, seed: int = 0) -> None:
+        """If the follower hears the bass, it improvises from that seed."""
+        self._follower, self._taste = follower, taste
+        self._soloist = Soloist(follower.grammar, seed) if follower.side == BASS_LINE else None
+        self._keys = np.eye(12, dtype=np.float32)[taste.key.tonic] if taste.key else np.ones(12, np.float32)
+        self._chords = [chord for row in follower.chords for chord in row]
+        self._triads = np.array([chord.root + 12 * (chord.triad.quality == "min") for chord in self._chords])
+        self._slots = [(12 * layer.atoms[BASS_LINE, :, None] + np.arange(12)).ravel() for layer in follower.layers]
+        self._changes = [self._next_slots(frame) for frame in range(len(follower.layers))]
+        self._walks = [np.round(atom.means[np.argsort(-atom.weights)]).astype(int) for atom in follower.grammar.atoms]
+        self.restart()
+
+    def restart(self) -> None:
+        self._state: tuple[int, Array] | None = None  # the frame of the bar, and the belief
+        self._outlook: tuple[int, Array] | None = None  # the same, as the last choice left it
+        self._triad, self._minor, self._walked, self._walk = -1, False, (-1, -1), -1
+        self._solo: tuple[float, ...] | None = None  # of the open step
+        self.bar = 0  # of the chorus, from 0
+
+    def choose(self, step: Step) -> Choice:
+        return self._decide(step, *self._weighed(step))
+
+    def limber(self, step: Step) -> None:
+        self._votes(*self._weighed(step))
+
+    def commit(self, step: Step, following: Step) -> None:
+        state = self._state or self._follower.begin(step, self._keys)
+        self._state = self._follower.advance(*state, step, following, self._keys)
+        self._move_on()
+
+    def reflect(self) -> Expected:
+        if not self._outlook:
+            return ()
+        frame, belief = self._outlook
+        coming = np.bincount(self._changes[frame], belief.ravel(), len(self._chords))
+        odds = np.bincount(self._triads, coming, TRIADS) * (np.arange(TRIADS) != self._triad)
+        likeliest = [triad for triad in odds.argsort()[: -ALTERNATIVES - 1 : -1].tolist() if odds[triad] > 0]
+        return tuple((self._colour(coming, triad), float(odds[triad] / odds.sum())) for triad in likeliest)
+
+    def plans(self, steps: Sequence[Step]) -> Iterator[Plan]:
+        """For a tune that is known to its end. Only a soloist has more than one."""
+        while True:
+            self.restart()
+            choices = []
+            for step, state in zip(steps, self._follower.smooth(steps, self._keys), strict=True):
+                choices.append(self._decide(step, *state))
+                self._move_on()
+            yield Plan(self.style, choices)
+            if not self._soloist:
+                return
+
+    def _weighed(self, step: Step) -> tuple[int, Array]:
+        frame, belief = self._state or self._follower.begin(step, self._keys)
+        return frame, belief * self._follower.evidence(step, frame)
+
+    def _votes(self, frame: int, belief: Array) -> Array:
+        """For each slot: a bass atom in a key."""
+        return np.bincount(self._slots[frame], belief.ravel(), len(self._chords))
+
+    def _colour(self, votes: Array, triad: int) -> Chord:
+        chord = self._chords[(votes * (self._triads == triad)).argmax()]
+        return plain(chord) if self._taste.richness is Richness.SIMPLE else chord
+
+    def _decide(self, step: Step, frame: int, belief: Array) -> Choice:
+        """The vote is for a triad first. The key and the place in the form are the likeliest that have it."""
+        votes, layer, self._outlook = self._votes(frame, belief), self._follower.layers[frame], (frame, belief)
+        triads = np.bincount(self._triads, votes, TRIADS)
+        triads[self._triad] *= LOYALTY[self._taste.pace][step.strength] if self._triad >= 0 else 1
+        self._triad = int(triads.argmax())
+        atom, tonic = divmod(int((votes * (self._triads == self._triad)).argmax()), 12)
+        own = belief[:, tonic] * (layer.atoms[BASS_LINE] == atom)
+        self.bar = int(np.bincount(layer.bars, own).argmax())
+        chord = self._colour(votes, self._triad)
+        if chord.root == tonic:
+            self._minor = self._triad >= 12
+        if step.left:
+            chord = holding(chord, tuple(pitch % 12 for pitch in step.left))
+        options = ((self._walks[min(atom, len(self._walks) - 1)][:3] + tonic) % 12).tolist()
+        self._walk = next((pitch for pitch in options if not step.place or pitch not in self._walked), options[0])
+        if self._soloist and self._solo is None:
+            self._solo = self._improvise(self._soloist, frame, int((own * (layer.bars == self.bar)).argmax()), tonic)
+        return Choice(chord, self._taste.key or Key(tonic, self._minor), self._walk, self._solo or ())
+
+    def _improvise(self, soloist: Soloist, first: int, state: int, tonic: int) -> tuple[float, ...]:
+        layers, pitches = self._follower.layers, []
+        for frame in range(first, first + self._follower.grammar.frames):
+            pitches.append(soloist.play(layers[frame].atoms[MELODY_LINE, state], self.bar * len(layers) + frame, tonic))
+            state = layers[frame].likeliest[state]
+        return tuple(pitches)
+
+    def _move_on(self) -> None:
+        self._walked, self._solo = (self._walked[1], self._walk), None
+
+    def _next_slots(self, first: int) -> Array:
+        """For each state and key, the slot of the next different triad along its likeliest future."""
+        layers, triads = self._follower.layers, self._triads[::12]
+        now = found = layers[first].atoms[BASS_LINE]
+        states = np.arange(len(now))
+        for frame in range(first, first + 5 * len(layers)):
+            states = layers[frame % len(layers)].likeliest[states]
+            coming = layers[(frame + 1) % len(layers)].atoms[BASS_LINE, states]
+            found = np.where(triads[found] == triads[now], coming, found)
+        return np.asarray((12 * found[:, None] + np.arange(12)).ravel())

@@ -1,0 +1,68 @@
+"""Pitch bend in semitones, channel by channel."""
+
+from sideman.engine.events import BEND, CONTROL, RESET_CONTROLLERS
+
+DATA, FINE_DATA, NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH = PARAMETER_CONTROLS = 6, 38, 98, 99, 100, 101
+RANGE, MPE_ZONE, NO_PARAMETER = (0, 0), (0, 6), (127, 127)  # registered parameters
+USUAL_RANGE, MPE_RANGE, CENTRE = 2.0, 48.0, 8192
+
+
+def bend_message(channel: int, semitones: float, reach: float = USUAL_RANGE) -> tuple[int, ...]:
+    value = min(max(CENTRE + round(semitones / reach * CENTRE), 0), 2 * CENTRE - 1)
+    return BEND | channel, value & 127, value >> 7
+
+
+def range_messages(channel: int, reach: float = USUAL_RANGE) -> list[tuple[int, ...]]:
+    semitones, cents = divmod(min(round(100 * reach), 12799), 100)
+    values = (RPN_HIGH, 0), (RPN_LOW, 0), (DATA, semitones), (FINE_DATA, cents), (RPN_HIGH, 127), (RPN_LOW, 127)
+    return [(CONTROL | channel, *value) for value in values]
+
+
+class Bends:
+    """In an MPE zone the members share a range, and the master channel's bend adds to each one's."""
+
+    def __init__(self) -> None:
+        self._wheels, self._ranges = [0.0] * 16, [USUAL_RANGE] * 16
+        self._parameters = [NO_PARAMETER] * 16
+        self._masters: dict[int, int] = {}  # of each member channel
+
+    def of(self, channel: int) -> float:
+        own = self._wheels[channel] * self._ranges[channel]
+        return own + self.of(self._masters[channel]) if channel in self._masters else own
+
+    def range_of(self, channel: int) -> float:
+        return self._ranges[channel]
+
+    def is_member(self, channel: int) -> bool:
+        return channel in self._masters
+
+    def hear(self, data: tuple[int, ...]) -> None:
+        kind, channel = data[0] & 0xF0, data[0] & 0x0F
+        if kind == BEND:
+            self._wheels[channel] = ((data[2] << 7 | data[1]) - CENTRE) / CENTRE
+        elif kind == CONTROL:
+            self._control(channel, data[1], data[2])
+
+    def _control(self, channel: int, number: int, value: int) -> None:
+        high, low = parameter = self._parameters[channel]
+        if number in (RPN_HIGH, RPN_LOW):
+            self._parameters[channel] = (value, low) if number == RPN_HIGH else (high, value)
+        elif number in (NRPN_HIGH, NRPN_LOW, RESET_CONTROLLERS):
+            self._parameters[channel] = NO_PARAMETER
+            self._wheels[channel] *= number != RESET_CONTROLLERS
+        elif number in (DATA, FINE_DATA) and parameter == RANGE:
+            semitones = value if number == DATA else int(self._ranges[channel]) + value / 100
+            zone = [member for member, master in self._masters.items() if master == self._masters.get(channel)]
+            for member in zone or [channel]:
+                self._ranges[member] = semitones
+        elif number == DATA and parameter == MPE_ZONE and channel in (0, 15):
+            self._zone(channel, min(value, 15))
+
+    def _zone(self, master: int, size: int) -> None:
+        members = range(1, size + 1) if master == 0 else range(15 - size, 15)
+        for member, its_master in list(self._masters.items()):
+            if its_master == master or member == master or its_master in members:
+                del self._masters[member]
+                self._ranges[member] = USUAL_RANGE
+        for member in members:
+            self._masters[member], self._ranges[member] = master, MPE_RANGE

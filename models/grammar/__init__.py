@@ -1,0 +1,1 @@
+"""Writing, training and testing transduction grammars."""

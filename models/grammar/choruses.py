@@ -1,0 +1,144 @@
+"""Cuts solos into choruses of frames, with their bass lines and their bends."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from sideman.engine.compiled import Array
+from sideman.engine.errors import SidemanError
+from sideman.engine.events import BEND, CONTROL
+from sideman.engine.grammar.rules import Grammar
+from sideman.engine.pitch_bend import Bends
+from sideman.engine.pulse.timeline import SECOND
+from sideman.models.corpus.folder import MIDI, Refusal, song_files
+from sideman.models.corpus.midi import TempoMap, Track, read_midi
+from sideman.models.corpus.sequenced import read_sequenced
+from sideman.models.corpus.song import NOTE, Song
+
+FINENESS = 48  # samples of a contour in a beat
+LEAD = 0.1  # beats by which a frame opens early, for notes played ahead of it
+BASS_FOLDER = "bass"
+
+
+class Line(NamedTuple):
+    notes: Array  # NOTE, in beats
+    contour: Array  # the pitch, bend and all, FINENESS times a beat; NaN in a rest
+    track: Track
+    tempo_map: TempoMap
+
+    def frames(self, per_beat: int) -> Array:
+        """The median pitch of the note that sounds longest in each. One that is struck there outranks one held over."""
+        values, longest = np.full((2, len(self.contour) * per_beat // FINENESS), np.nan)
+        size = FINENESS // per_beat
+        for start, end in np.round((self.notes[["start", "end"]].tolist() + np.array(LEAD)) * FINENESS).astype(int):
+            for frame in range(start // size, min(-(-end // size), len(values))):
+                low, high = max(start, frame * size), min(end, frame * size + size)
+                weight = (high - low) * (3 if low == start else 1)
+                heard = self.contour[max(low - round(LEAD * FINENESS), 0) : high - round(LEAD * FINENESS)]
+                if weight > size / 2 and not weight <= longest[frame] and len(heard := heard[~np.isnan(heard)]):
+                    values[frame], longest[frame] = np.sort(heard)[len(heard) // 2], weight
+        return np.asarray(values)
+
+
+class Solo(NamedTuple):
+    song: Song
+    melody: Line
+    bass: Line | None
+
+
+class Chorus(NamedTuple):
+    """Frames, in semitones from the tonic."""
+
+    start: int  # in its solo
+    bass: Array | None
+    melody: Array
+    triads: Array  # as written, numbered as in TRIADS and moved to C; -1 where there is none
+
+
+def read_solo(path: Path) -> Solo:
+    """Its bass is in a file of the same name in the folder `bass` beside it, or is its lowest track."""
+    song, file = read_sequenced(path), read_midi(path)
+    lead = file.melody()
+    melody = _line(lead, file.tempo_map, song)
+    if (apart := path.parent / BASS_FOLDER / path.name).is_file():
+        file = read_midi(apart)
+    others = [track for track in file.tracks if track is not lead]
+    lowest = min(others, key=lambda track: track.notes["pitch"].mean(), default=None)
+    return Solo(song, melody, lowest and _line(lowest, file.tempo_map, song))
+
+
+def read_solos(places: list[Path]) -> tuple[list[Solo], list[Refusal]]:
+    solos, refusals = [], []
+    for path in song_files(places):
+        if path.parent.name == BASS_FOLDER and (path.parents[1] / path.name).is_file():
+            continue
+        try:
+            if path.suffix.lower() not in MIDI:
+                raise SidemanError("a grammar learns from MIDI files alone")
+            solo = read_solo(path)
+            if not solo.song.chords and not solo.bass:
+                raise SidemanError("it has neither a bass line nor a .lab file to give its key")
+            solos.append(solo)
+        except (SidemanError, OSError) as error:
+            refusals.append(Refusal(str(path), str(error)))
+    return solos, refusals
+
+
+def _line(track: Track, tempo_map: TempoMap, song: Song) -> Line:
+    def beats(ticks: Array) -> Array:
+        return np.interp(tempo_map.time_of(ticks) / SECOND, song.times, np.arange(len(song.times)))
+
+    bends, moments, amounts = Bends(), [0], [0.0]
+    messages = [(tick, (CONTROL, number, value)) for tick, number, value in track.controls.tolist()]
+    messages += [(tick, (BEND, bend & 127, (bend >> 7) + 64)) for tick, bend in track.bends.tolist()]
+    for tick, data in sorted(messages, key=lambda message: message[0]):
+        bends.hear(data)
+        moments.append(tick)
+        amounts.append(bends.of(0))
+    notes = np.array(track.notes, NOTE)
+    notes["start"], notes["end"] = beats(notes["start"]), beats(notes["end"])
+    contour = np.full(len(song.places) * FINENESS, np.nan)
+    for start, end, pitch, _ in notes.tolist():
+        contour[int(np.ceil(start * FINENESS)) : int(np.ceil(end * FINENESS))] = pitch
+    latest = np.searchsorted(beats(np.array(moments)), np.arange(len(contour)) / FINENESS, "right") - 1
+    return Line(notes, contour + np.array(amounts)[latest], track, tempo_map)
+
+
+def usual_tonic(solo: Solo) -> int:
+    """The root that is held longest or, with no chords, the commonest pitch class of the bass."""
+    if solo.song.chords or not solo.bass:
+        chords = solo.song.chords
+        return int(np.bincount([c.root for c in chords], [c.end - c.start for c in chords], 12).argmax())
+    return int(np.bincount(solo.bass.notes["pitch"] % 12).argmax())
+
+
+def choruses(solo: Solo, grammar: Grammar, tonic: int, whole: bool = True) -> Iterator[Chorus]:
+    """From the first downbeat, the last filled out with rests. A whole one lacks no more than a sixth."""
+    if not grammar.frames:
+        raise SidemanError("a grammar needs a grid to read MIDI files: add a line such as 'frames: 2'")
+    per_beat, length = grammar.frames, grammar.shortest[grammar.start]
+    melody = solo.melody.frames(per_beat) - tonic
+    bass = solo.bass.frames(per_beat) - tonic if solo.bass else None
+    triads = np.full(len(melody) + length, -1)
+    for start, end, root, tones, _ in solo.song.chords:
+        minor = (root + 3) % 12 in tones and (root + 4) % 12 not in tones
+        triads[round(start * per_beat) : round(end * per_beat)] = 12 * minor + (root - tonic) % 12
+    first = int((solo.song.places == 1).argmax()) * per_beat
+
+    def cut(line: Array, start: int) -> Array:
+        return np.append(line[start : start + length], np.full(length, np.nan))[:length]
+
+    for start in range(
+        first, len(melody) - length + length // 6 + 1 if whole else max(len(melody) - per_beat, first + 1), length
+    ):
+        under = None if bass is None else cut(bass, start)
+        yield Chorus(start, under, cut(melody, start), triads[start : start + length])
+
+
+def all_choruses(solos: list[Solo], grammar: Grammar) -> list[Chorus]:
+    found = [chorus for solo in solos for chorus in choruses(solo, grammar, usual_tonic(solo))]
+    if not found:
+        raise SidemanError("there is no whole chorus with a bass line or a .lab file")
+    return found

@@ -1,0 +1,145 @@
+"""Expectation-maximisation for a grammar's rule probabilities and densities together."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, product
+
+import numpy as np
+
+from sideman.engine.compiled import Array
+from sideman.engine.errors import SidemanError
+from sideman.engine.grammar.parser import Parser
+from sideman.engine.grammar.rules import Atom, Biterminal, Grammar, Rule
+from sideman.models.grammar.choruses import Chorus
+from sideman.models.grammar.notation import DEVIATION, LEAST_DEVIATION
+
+FEWEST_PASSES, MOST_PASSES, SETTLED = 4, 30, 1e-3
+PRUNING = 1e-7  # the chance under which a cell teaches nothing
+TRUST = 8.0  # uses that a symbol's or an atom's starting numbers are worth
+WRONG_CHORD = 3.0  # the cost, each frame, of a bass atom whose chord is not the written one
+WIDEST = 2.0  # semitones: the deviation of a pitch class
+
+
+def tables(grammar: Grammar, chorus: Chorus, guided: bool = False) -> tuple[Array, Array]:
+    """The lines' log densities. A missing bass could be anything. Written chords may guide the parse."""
+    melody = grammar.densities(chorus.melody)
+    bass = np.zeros_like(melody) if chorus.bass is None else grammar.densities(chorus.bass)
+    if guided:
+        triads = [atom.chord and atom.chord.triad for atom in grammar.atoms] + [None]
+        own = np.array([[triad.root + 12 * (triad.quality == "min") if triad else -1] for triad in triads])
+        bass -= WRONG_CHORD * ((own != chorus.triads) & (own >= 0) & (chorus.triads >= 0))
+    return bass, melody
+
+
+def likelihoods(grammar: Grammar, choruses: Sequence[Chorus]) -> Array:
+    """The log density of each, unguided."""
+    parser = Parser(grammar)
+    return np.array([parser.fill(*tables(grammar, chorus))[1] for chorus in choruses])
+
+
+def passes(grammar: Grammar, choruses: Sequence[Chorus], exact: bool = False) -> Iterator[tuple[float, Grammar]]:
+    """For ever: the log likelihood of the last grammar, and the next one.
+
+    Exact EM maximises the likelihood alone. Otherwise it prunes, heeds written chords, and stays a little nearer to the
+    grammar that it began with, so that what is rare does not become impossible.
+    """
+    parser, trust = Parser(grammar), 0.0 if exact else TRUST
+    while True:
+        current, total = parser.grammar, 0.0
+        uses, moments = np.zeros(len(parser.form.rules)), np.zeros((3, *current.mixtures[0].shape))
+        rests = np.zeros(len(current.atoms) + 1)
+        for chorus in choruses:
+            chart, log_chance = parser.fill(*tables(current, chorus, guided=not exact))
+            if log_chance == -math.inf:
+                continue
+            counts, total = chart.counts(0.0 if exact else PRUNING), total + log_chance
+            uses += counts.rules
+            for line, drawn in ((chorus.bass, counts.bass), (chorus.melody, counts.melody)):
+                if line is not None:
+                    rests += drawn[:, np.isnan(line)].sum(1)
+                    moments += _moments(current, line[~np.isnan(line)], drawn[:, ~np.isnan(line)])
+        if not uses.any():
+            raise SidemanError("the grammar has no parse for any chorus")
+        rules = _rules(current, grammar, parser.form.written_counts(uses), trust)
+        pairs = enumerate(zip(current.atoms, grammar.atoms, strict=True))
+        widest = WIDEST if grammar.frames else math.inf
+        atoms = (_atom(atom, first, moments[:, n], rests[n], trust, widest) for n, (atom, first) in pairs)
+        parser.grammar = replace(current, rules=rules, atoms=tuple(atoms))
+        yield total, parser.grammar
+
+
+def converge(grammar: Grammar, choruses: Sequence[Chorus], most: int = MOST_PASSES) -> Iterator[tuple[float, Grammar]]:
+    """As `passes`, with the log likelihood of a frame, until that settles."""
+    before, frames = -math.inf, sum(len(chorus.melody) for chorus in choruses)
+    for count, (total, better) in enumerate(islice(passes(grammar, choruses), most)):
+        yield total / frames, better
+        if total / frames - before < SETTLED and count >= FEWEST_PASSES:
+            return
+        before = total / frames
+
+
+def _moments(grammar: Grammar, values: Array, drawn: Array) -> Array:
+    """Of the distances from each Gaussian's mean: the count, the sum and the sum of squares."""
+    distances, logs = grammar.components(values)
+    shares = np.exp(logs - np.maximum(logs.max(1, keepdims=True), -1e300))
+    shares *= drawn[:, None] / np.maximum(shares.sum(1, keepdims=True), 1e-300)
+    return np.array([shares.sum(-1), (shares * distances).sum(-1), (shares * distances**2).sum(-1)])
+
+
+def _rules(grammar: Grammar, first: Grammar, counts: Array, trust: float) -> tuple[Rule, ...]:
+    counts = counts + trust * np.array([rule.chance for rule in first.rules])
+    symbols = np.unique([rule.symbol for rule in grammar.rules], return_inverse=True)[1]
+    totals = np.bincount(symbols, counts)[symbols]
+    return tuple(
+        rule._replace(chance=float(count / total)) if total else rule
+        for rule, count, total in zip(grammar.rules, counts, totals, strict=True)
+    )
+
+
+def _atom(atom: Atom, first: Atom, moments: Array, rests: float, trust: float, widest: float) -> Atom:
+    """No deviation falls under LEAST_DEVIATION, or one Gaussian could win any likelihood by a single value."""
+    away, prior = first.means - atom.means, trust * first.weights
+    pull = np.array([prior, prior * away, prior * (away**2 + first.deviations**2)])
+    count, total, squares = moments[:, : len(atom.means)] + pull
+    rests += trust * first.rest
+    if not count.any():
+        return atom
+    seen = np.maximum(count, 1e-300)
+    deviations = np.sqrt(np.clip(squares / seen - (total / seen) ** 2, LEAST_DEVIATION**2, widest**2))
+    whole = count.sum() + rests
+    return Atom(atom.name, atom.means + total / seen, deviations, count / whole, rests / whole, atom.chord)
+
+
+def without_inversions(grammar: Grammar) -> Grammar:
+    """Its straight rules alone, sharing all the probability."""
+    kept = [rule for rule in grammar.rules if not rule.inverted]
+    totals = {symbol: sum(rule.chance for rule in kept if rule.symbol == symbol) for symbol in grammar.rules_of}
+    return replace(grammar, rules=tuple(rule._replace(chance=rule.chance / totals[rule.symbol]) for rule in kept))
+
+
+def blank(bars: int, symbols: int, seed: int = 0, frames: int = 2) -> Grammar:
+    """A grammar that knows no form, but only that a chorus of 4/4 divides evenly down to its frames.
+
+    At each length it has so many symbols, each of which may be any two of the next, straight or inverted, at random.
+    """
+    random, length, names = np.random.default_rng(seed), bars * 4 * frames, ["CHORUS"]
+    rules: list[Rule] = []
+    while length > 1:
+        parts = next(factor for factor in (3, 2, length) if length % factor == 0)
+        if parts > 3:
+            raise SidemanError(f"{bars} bars do not divide into halves and thirds")
+        length //= parts
+        children = [f"X{length}.{n}" for n in range(1, symbols + 1)]
+        rows = list(product(product(children, repeat=parts), (False, True)))
+        for name in names:
+            chances = random.dirichlet([0.15 if inverted else 0.6 for _, inverted in rows]) + 1e-4
+            rules += [Rule(name, *row, chance) for row, chance in zip(rows, chances / chances.sum(), strict=True)]
+        names = children
+    rules += [Rule(name, (Biterminal(2 * n, 2 * n + 1),)) for n, name in enumerate(names)]
+    atoms = []
+    for n in range(2 * symbols):
+        *weights, rest = random.dirichlet(np.full(13, 3.0))
+        name = f"{'bm'[n % 2]}{n // 2 + 1}"
+        atoms.append(Atom(name, np.arange(12.0), np.full(12, DEVIATION), np.array(weights), rest))
+    return Grammar(tuple(rules), tuple(atoms), frames)

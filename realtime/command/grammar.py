@@ -1,0 +1,137 @@
+"""`sideman draw` and `transduce`; and `train` and `evaluate`, for a grammar."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sideman.engine.compiled import Array
+from sideman.engine.errors import SidemanError
+from sideman.engine.grammar.follower import BLUR
+from sideman.engine.grammar.parser import Parser
+from sideman.engine.grammar.rules import BASS_LINE, MELODY_LINE, Grammar
+from sideman.engine.theory.keys import Key
+from sideman.models.grammar import training
+from sideman.models.grammar.bending import bending
+from sideman.models.grammar.choruses import FINENESS, Solo, all_choruses, choruses, read_solo, read_solos, usual_tonic
+from sideman.models.store import grammars, styles
+from sideman.models.store.archive import Card
+from sideman.models.store.files import write_whole
+from sideman.realtime.command.targets import check_kind
+from sideman.realtime.exports.duet import duet, in_register
+
+
+def _gather(places: list[Path]) -> list[Solo]:
+    solos, refusals = read_solos(places)
+    for name, reason in refusals:
+        print(f"Skipped {name}: {reason}", file=sys.stderr)
+    return solos
+
+
+def train(options: Namespace, start: str) -> int:
+    bars, symbols, passes = options.bars or 12, options.symbols or 5, options.passes or training.MOST_PASSES
+    if not (1 <= bars <= 36 and 1 <= symbols <= 8 and 1 <= passes <= 1000):
+        raise SidemanError("--bars runs from 1 to 36, --symbols to 8 and --passes to 1000")
+    path = grammars.UNTRAINED_BLUES if start.lower() == styles.BLUES else Path(start)
+    check_kind(options.out, (".model", grammars.SUFFIX), path)
+    grammar, base, _ = (training.blank(bars, symbols), {}, "") if start.lower() == "nothing" else grammars.load(path)
+    found = all_choruses(_gather(options.songs), grammar)
+    for number, (likelihood, learned) in enumerate(training.converge(grammar, found, passes), 1):  # noqa: B007
+        print(f"Pass {number}: log likelihood {likelihood:.4f} a frame", flush=True)
+    own = {"name": f"{len(found)} choruses in {options.songs[0].resolve().name}", "credit": options.credit}
+    card: Card = {"about": "a grammar trained on your choruses", "licence": options.licence}
+    card["sources"] = [*base.get("sources", ()), own | {"licence": options.licence}]
+    if base.get("sources"):
+        card["licence"] = f"{base['licence']} as {path.stem}; its new choruses: {options.licence}"
+    grammars.save(options.out, learned, card)
+    print(f"Learned from {len(found)} choruses, and wrote {options.out}")
+    return 0
+
+
+def evaluate(options: Namespace, path: Path) -> dict[str, Any]:
+    if options.plot:
+        raise SidemanError("--plot is not for a grammar; `sideman draw` draws a chorus")
+    grammar, solos = grammars.load(path).grammar, _gather(options.songs)
+    found = all_choruses(solos, grammar)
+    likelihood = float(training.likelihoods(grammar, found).sum() / sum(len(chorus.melody) for chorus in found))
+    print(f"{path.stem}, on {len(found)} choruses: log likelihood {likelihood:.4f} a frame")
+    report = {
+        "model": path.stem,
+        "choruses": len(found),
+        "log_likelihood": likelihood if np.isfinite(likelihood) else None,
+    }
+    for name, same_notes in (("all_notes", False), ("same_pitches", True)):
+        if bent := bending((solo.melody for solo in solos), same_notes):
+            report[name] = bent._asdict()
+            print(
+                f"Bending, {name.replace('_', ' ')}, in {bent.choruses} choruses: "
+                f"{bent.tonic:.1f} cents in bars 1 and 2, "
+                f"{bent.subdominant:.1f} in 5 and 6; the difference lies from {bent.low:.1f} to {bent.high:.1f} (95%)"
+            )
+    return report
+
+
+def _open(options: Namespace, suffix: str, side: int) -> tuple[Parser, Solo, int]:
+    """With the tonic. The file's own line is always the solo's melody, whichever side it is."""
+    check_kind(options.out, (suffix,), options.file)
+    path = Path(options.model) if options.model else styles.shipped_path(options.style or styles.BLUES)
+    if not grammars.holds_grammar(path):
+        raise SidemanError(f"{path.stem} is no grammar; try --style blues")
+    parser = Parser(grammars.load(path).grammar)
+    try:
+        solo = read_solo(options.file)
+    except SidemanError as error:
+        raise SidemanError(f"{options.file}: {error}") from None
+    if side == BASS_LINE and solo.bass:
+        solo = solo._replace(melody=solo.bass)
+    lines = [chorus.melody for chorus in choruses(solo, parser.grammar, 0, whole=False)][:4]
+
+    def fit(tonic: int) -> float:
+        tables = [parser.grammar.densities(line - tonic, BLUR) for line in lines]
+        pairs = ((own, np.zeros_like(own))[:: 1 if side == BASS_LINE else -1] for own in tables)
+        return sum(parser.fill(bass, melody)[1] for bass, melody in pairs)
+
+    tonic = Key.parse(options.key).tonic if options.key else usual_tonic(solo) if solo.song.chords else None
+    return parser, solo, max(range(12), key=fit) if tonic is None else tonic
+
+
+def draw(options: Namespace) -> int:
+    from sideman.realtime.exports.parse_tree import parse_tree  # needs matplotlib
+
+    parser, solo, tonic = _open(options, ".png", MELODY_LINE)
+    grammar, found = parser.grammar, list(choruses(solo, parser.grammar, tonic, whole=False))
+    if not 1 <= options.chorus <= len(found):
+        raise SidemanError(f"{options.file} has {len(found)} chorus{'es' * (len(found) != 1)}")
+    chorus = found[options.chorus - 1]
+    if chorus.bass is None:
+        line, parse = parser.transduce(chorus.melody, MELODY_LINE)
+        bass = np.repeat(in_register(line + tonic, BASS_LINE), 8)
+    else:
+        parse, bass = parser.parse(chorus.bass, chorus.melody), np.repeat(chorus.bass + tonic, 8)
+    title = f"{options.file.stem}, chorus {options.chorus}, in {Key(tonic).spell(tonic)}"
+    title += "; the bass is Sideman's" * (chorus.bass is None)
+    write_whole(
+        options.out, parse_tree(title, grammar, parse, _contour(solo, grammar, chorus.start, len(chorus.melody)), bass)
+    )
+    print(f"Wrote {options.out}")
+    return 0
+
+
+def _contour(solo: Solo, grammar: Grammar, start: int, frames: int) -> Array:
+    size = frames * FINENESS // grammar.frames
+    return np.append(solo.melody.contour[start * FINENESS // grammar.frames :], np.full(size, np.nan))[:size]
+
+
+def transduce(options: Namespace) -> int:
+    side = MELODY_LINE if options.to == "bass" else BASS_LINE
+    parser, solo, tonic = _open(options, ".mid", side)
+    random = None if options.seed is None else np.random.default_rng(abs(options.seed))
+    found = list(choruses(solo, parser.grammar, tonic, whole=False))
+    line = np.concatenate(
+        [np.full(found[0].start, np.nan), *(parser.transduce(c.melody, side, random)[0] for c in found)]
+    )
+    duet(solo, in_register(line + tonic, 1 - side), parser.grammar.frames, side).write(options.out)
+    print(f"Wrote {options.out}: a {options.to} line in {Key(tonic).spell(tonic)}")
+    return 0

@@ -1,0 +1,67 @@
+"""A process that does slow things for the live loop, and may stall or die without holding it up."""
+
+import contextlib
+import multiprocessing
+import os
+import signal
+import socket
+from collections.abc import Callable
+
+STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+PATIENCE = 5  # seconds, at the very end
+
+
+class Companion:
+    """The live loop's end of a line of text. Nothing here blocks, but for `greeting` and `close`."""
+
+    def __init__(self, serve: Callable[..., None], *arguments: object, backlog: int) -> None:
+        """`serve` gets the other end, and the arguments. So many bytes are kept while it is not reading."""
+        self._socket, theirs = socket.socketpair()
+        self._process = multiprocessing.get_context("spawn").Process(target=_run, args=(serve, theirs, *arguments))
+        self._process.start()
+        theirs.close()
+        self._backlog, self._most, self._unfinished = bytearray(), backlog, b""
+        self.alive = True
+
+    def greeting(self) -> str:
+        """Its first line, which says that it is ready and will not compete for a core."""
+        with self._socket.makefile("rb", buffering=0) as lines:
+            line = lines.readline()
+        self._socket.setblocking(False)
+        return line.decode().strip()
+
+    def write(self, lines: str) -> None:
+        if self.alive and len(self._backlog) < self._most:
+            self._backlog += lines.encode()
+
+    def flush(self) -> None:
+        if self._backlog:
+            with contextlib.suppress(OSError):
+                del self._backlog[: self._socket.send(self._backlog)]
+
+    def read(self) -> list[bytes]:
+        try:
+            chunk = self._socket.recv(4096)
+        except BlockingIOError:
+            return []
+        except OSError:
+            chunk = b""
+        self.alive = bool(chunk)
+        *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
+        return lines
+
+    def close(self, patience: float = PATIENCE) -> None:
+        with self._socket, contextlib.suppress(OSError):
+            self._socket.settimeout(patience)
+            self._socket.sendall(self._backlog)
+        self._process.join(patience)
+        self._process.kill()
+
+
+def _run(serve: Callable[..., None], connection: socket.socket, *arguments: object) -> None:
+    for number in STOP_SIGNALS:  # it outlives the live loop, to deal with that loop's last lines
+        signal.signal(number, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(2)
+    with contextlib.suppress(ConnectionError):
+        serve(connection, *arguments)

@@ -1,0 +1,1 @@
+"""A performance and its accompaniment as files: MIDI, labels, a lead sheet, a picture, sound."""

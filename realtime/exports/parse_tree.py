@@ -1,0 +1,51 @@
+"""A picture of a chorus: the melody's contour, the bass, and the parse that joins them."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from sideman.engine.compiled import Array
+from sideman.engine.events import BASS, MELODY
+from sideman.engine.grammar.parser import Parse
+from sideman.engine.grammar.rules import Grammar
+from sideman.realtime.exports.picture import COLOURS, as_png, draw_octaves
+
+STRAIGHT, INVERTED = "#e8edf2", "#f6c9a0"
+
+
+def parse_tree(title: str, grammar: Grammar, parse: Parse, melody: Array, bass: Array) -> bytes:
+    """The lines are pitches at any even spacing. The tree is laid out over the bass, and ribbons lead to the melody."""
+    frames, bar = len(parse.atoms[0]), grammar.frames * grammar.metre.beats
+    figure = Figure(figsize=(14, 8), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    above, ribbons, tree, below = figure.subplots(4, sharex=True, height_ratios=(4, 1.3, 2.6, 2))
+    for axes, line, part, name in ((above, melody, MELODY, "melody"), (below, bass, BASS, "bass")):
+        leaps = np.flatnonzero(np.abs(np.diff(line)) > 0.7) + 1
+        times = np.linspace(0, frames, len(line), endpoint=False)
+        axes.plot(np.insert(times, leaps, np.nan), np.insert(line, leaps, np.nan), color=COLOURS[part], linewidth=2.5)
+        axes.set_ylabel(name)
+        draw_octaves(axes)
+    shown = [one for one in parse.constituents if len(one.bass) >= bar // 2]
+    for rule, under, over, depth in shown:
+        colour, name = (INVERTED, f"⟨{rule.symbol}⟩") if rule.inverted else (STRAIGHT, rule.symbol)
+        tree.add_patch(Rectangle((under.start, depth), len(under), 1, facecolor=colour, edgecolor="white", linewidth=2))
+        tree.text(
+            under.start + len(under) / 2,
+            depth + 0.5,
+            name,
+            ha="center",
+            va="center",
+            fontsize=min(5 + len(under) / 3, 9),
+        )
+        if not any(other.depth > depth and other.bass.start in under for other in shown):
+            corners = [under.start + 0.1, under.stop - 0.1, over.stop - 0.1, over.start + 0.1], [0, 0, 1, 1]
+            ribbons.fill(
+                *corners, color=STRAIGHT if under == over else COLOURS[MELODY], alpha=1 if under == over else 0.3
+            )
+    tree.set_ylim(0, max((one.depth for one in shown), default=0) + 1)
+    tree.invert_yaxis()
+    for axes in (ribbons, tree):
+        axes.set_axis_off()
+    below.set_xticks(range(0, frames, bar), [str(number + 1) for number in range(-(-frames // bar))])
+    below.set(xlim=(0, frames), xlabel="bar")
+    return as_png(figure)

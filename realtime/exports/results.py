@@ -1,0 +1,82 @@
+"""What the player and the band played, and the kinds of file that it can become."""
+
+import importlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Midi
+from sideman.engine.pulse.timeline import SECOND
+from sideman.models.store.files import write_whole
+from sideman.realtime.replay.performance import Performance
+from sideman.realtime.sounding import OneChannel
+
+ALWAYS = ".mid", ".lab", ".beats"
+# The module and function that make each. Some need an extra, so they are imported when wanted.
+WRITERS = {
+    ".mid": ("midi", "multitrack"),
+    ".lab": ("results", "labels"),
+    ".beats": ("results", "beats"),
+    ".musicxml": ("sheet", "lead_sheet"),
+    ".png": ("picture", "picture"),
+    ".wav": ("audio", "render"),
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    performance: Performance
+    actions: Sequence[Action]
+    title: str = ""
+    solo: bool = False  # whether the player had the bass
+    soundfont: Path | None = None
+
+    @cached_property
+    def beats(self) -> list[Beat]:
+        return [action for action in self.actions if type(action) is Beat]
+
+    @cached_property
+    def chords(self) -> list[tuple[Harmony, int]]:
+        return changes(self.actions)
+
+    @cached_property
+    def parts(self) -> dict[int, list[Midi]]:
+        """By channel, the player's among them, with whatever that left sounding released."""
+        own = BASS if self.solo else MELODY
+        line, events = OneChannel(own), [event for event in self.performance.events if type(event) is Midi]
+        played = [Midi(time, message) for time, data in events for message in line.convert(data)]
+        parts = {own: played + [Midi(max(self.performance.end, events[-1].time), data) for data in line.release()]}
+        for action in self.actions:
+            if type(action) is Midi and action.data[0] < 0xF0:
+                parts.setdefault(action.data[0] & 0x0F, []).append(action)
+        return {channel: sorted(parts[channel], key=lambda message: message.time) for channel in sorted(parts)}
+
+    def write(self, path: Path) -> None:
+        module, function = WRITERS[path.suffix.lower()]
+        write_whole(path, getattr(importlib.import_module(f"{__package__}.{module}"), function)(self))
+
+
+def changes(actions: Iterable[Action]) -> list[tuple[Harmony, int]]:
+    """Each chord as it began, and its end."""
+    found = []
+    last = None
+    for action in actions:
+        if type(action) is Harmony and (last is None or action.chord != last.chord):
+            if last and last.chord and action.time > last.time:
+                found.append((last, action.time))
+            last = action
+    return found
+
+
+def spans(actions: Iterable[Action]) -> list[tuple[int, int, str]]:
+    """The start, end and Harte label of each chord."""
+    return [(start, end, chord.label(key)) for (start, chord, key), end in changes(actions) if chord]
+
+
+def labels(result: Result) -> bytes:
+    return "".join(f"{a / SECOND:.6f}\t{b / SECOND:.6f}\t{label}\n" for a, b, label in spans(result.actions)).encode()
+
+
+def beats(result: Result) -> bytes:
+    return "".join(f"{beat.time / SECOND:.6f}\t{beat.place}\n" for beat in result.beats).encode()

@@ -1,0 +1,130 @@
+"""The parts of the engine that some settings ask for."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from sideman.engine.accompanist import Accompanist
+from sideman.engine.band.arranger import Arrangement
+from sideman.engine.errors import SidemanError
+from sideman.engine.events import CONTROL, NOTE_ON, PARTS, Midi
+from sideman.engine.grammar.follower import Follower
+from sideman.engine.grammar.partner import Partner
+from sideman.engine.grammar.rules import BASS_LINE, MELODY_LINE
+from sideman.engine.harmony import hindsight
+from sideman.engine.harmony.harmonizer import Harmonizer, LiveHarmonizer
+from sideman.engine.harmony.rehearsal import Plan, RehearsedHarmonizer
+from sideman.engine.harmony.style import Style
+from sideman.engine.pulse.clocks import Clock, FixedClock
+from sideman.engine.pulse.quantizer import Step
+from sideman.engine.pulse.taps import SOFT_PEDAL
+from sideman.engine.pulse.timekeeper import Timing
+from sideman.engine.pulse.timeline import MILLISECOND, SECOND
+from sideman.engine.pulse.tracker import Tracker
+from sideman.engine.theory.metre import Metre
+from sideman.models.store import grammars, patterns, rhythms, styles
+from sideman.realtime.settings import AUTO, Settings
+
+USUAL_TEMPO = 120.0
+
+_load_rhythms = cache(rhythms.load)
+
+
+@cache
+def _load(path: Path) -> styles.Model | grammars.GrammarModel:
+    return grammars.load(path) if grammars.holds_grammar(path) else styles.load(path)
+
+
+@cache
+def _follower(path: Path, side: int) -> Follower | None:
+    model = _load(path)
+    try:
+        return Follower(model.grammar, side) if isinstance(model, grammars.GrammarModel) else None
+    except SidemanError as error:
+        raise SidemanError(f"{path}: {error}") from None
+
+
+def _paths(settings: Settings) -> list[Path]:
+    names = styles.AUTO_CHOICES if settings.style == AUTO else [settings.style]
+    return [settings.model] if settings.model else [styles.SHIPPED / f"{name}.model" for name in names]
+
+
+def follower(settings: Settings) -> Follower | None:
+    """If the style is a grammar."""
+    found = _follower(_paths(settings)[0], BASS_LINE if settings.solo else MELODY_LINE)
+    if settings.solo and not found:
+        raise SidemanError("Sideman takes a --solo only from a grammar, such as --style blues")
+    return found
+
+
+def load_styles(settings: Settings) -> list[Style]:
+    loaded = [model.style for model in map(_load, _paths(settings)) if isinstance(model, styles.Model)]
+    if settings.key and loaded and loaded[0].signatures == 1:
+        raise SidemanError("this model was trained with --keys none, so it cannot keep to a --key")
+    return loaded
+
+
+def digests(settings: Settings) -> dict[str, str]:
+    """Of the model files that the music depends on."""
+    pulse = {"pulse": _load_rhythms()[1]} if settings.follows else {}
+    written = hashlib.sha256(repr(arrangement(settings).patterns).encode()).hexdigest()
+    return {path.name: _load(path).digest for path in _paths(settings)} | pulse | {"patterns": written}
+
+
+def harmonizer(settings: Settings) -> Harmonizer:
+    if found := follower(settings):
+        return Partner(found, settings.taste, settings.seed)
+    return LiveHarmonizer(load_styles(settings), settings.taste)
+
+
+def rehearsed(settings: Settings) -> RehearsedHarmonizer:
+    if not (found := follower(settings)):
+        loaded = load_styles(settings)
+        return RehearsedHarmonizer(partial(hindsight.plans, loaded, settings.taste), loaded[0].resolution)
+
+    def plans(steps: Sequence[Step]) -> Iterator[Plan]:
+        return Partner(found, settings.taste, settings.seed).plans(steps)
+
+    return RehearsedHarmonizer(plans, Partner.resolution)
+
+
+def arrangement(settings: Settings) -> Arrangement:
+    paths = patterns.paths()
+    if settings.pattern == AUTO:
+        choices = tuple(pattern for pattern in map(patterns.load, paths.values()) if pattern.styles)
+    else:
+        choices = (patterns.load(paths.get(settings.pattern, Path(settings.pattern))),)
+    muted = frozenset(part for part, name in PARTS.items() if name in settings.mute.split(","))
+    return Arrangement(choices, settings.voicing, muted, settings.solo)
+
+
+def accompanist(settings: Settings, planned: Harmonizer | None = None) -> Accompanist:
+    # Its own clock, looped back, must not lead it.
+    midi_clock = settings.clock == "midi" or (settings.clock == AUTO and settings.follows and not settings.clock_out)
+    switches = settings.keep_going, settings.click, settings.clock_out
+    offset = round(settings.offset * MILLISECOND)
+    timing = Timing(_clock(settings), midi_clock, settings.metre, settings.tap, *switches, offset)
+    return Accompanist(planned or harmonizer(settings), arrangement(settings), timing, settings.split)
+
+
+def _clock(settings: Settings) -> Clock | None:
+    found = follower(settings)
+    metre = settings.metre or (found.grammar.metre if found else None)
+    if settings.follows:
+        return Tracker(_load_rhythms()[0], settings.tempo, metre, settings.elasticity)
+    if settings.clock in ("fixed", AUTO):
+        return FixedClock(settings.tempo or USUAL_TEMPO, metre or Metre())
+    if settings.tempo and settings.clock == "file":
+        raise SidemanError("the file's clock sets the tempo; for a --tempo of your own add --clock fixed or follow")
+    return None
+
+
+def warm_up(settings: Settings, beats: int = 12) -> None:
+    """Loads or compiles every kernel that they need, so that none keeps a note waiting."""
+    band = accompanist(replace(settings, clock="follow" if settings.follows else "fixed", tap=SOFT_PEDAL, split=None))
+    tap = (CONTROL, SOFT_PEDAL.number, 127), (CONTROL, SOFT_PEDAL.number, 0)
+    for beat in range(beats):
+        for data in (*tap, (NOTE_ON, (60, 64, 67, 72, 67, 64)[beat % 6], 80), (NOTE_ON, 43, 80)):
+            band.hear(Midi(beat * SECOND // 2, data))

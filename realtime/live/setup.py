@@ -1,0 +1,80 @@
+"""How Sideman is wired up for playing, and the settings file that remembers it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from sideman.engine.errors import SidemanError
+from sideman.engine.events import PARTS, Cue
+from sideman.models import typed
+from sideman.realtime.live.bindings import control_name
+from sideman.realtime.live.routing import Sound, Wishes
+from sideman.realtime.rig import CHANGEABLE, LOCK, NEXT
+from sideman.realtime.settings import AUTO, NONE, READERS, Settings
+from sideman.realtime.settings_file import SEPARATOR
+
+PART_NUMBERS = {name: part for part, name in PARTS.items()}
+
+
+def _channels(text: str) -> tuple[tuple[int, int], ...]:
+    pairs = (re.sub("[=:]", " ", pair).strip().partition(" ") for pair in re.split("[,;]", text))
+    channels = {typed.one_of("part", PART_NUMBERS, name): typed.decimal(n, "a channel", 1, 16) for name, _, n in pairs}
+    return tuple((PART_NUMBERS[name], int(channel) - 1) for name, channel in channels.items())
+
+
+def _ports(text: str | list[str]) -> tuple[str, ...]:
+    wanted = text.split(SEPARATOR.strip()) if isinstance(text, str) else text
+    return tuple(name.strip() for name in wanted if name.strip().lower() not in ("", AUTO))
+
+
+def read_order(text: str) -> str:
+    """What a pedal or pad may be bound to."""
+    name, _, value = " ".join(text.lower().split()).partition(" ")
+    typed.one_of("order", [*Cue, *CHANGEABLE], name)
+    if name in CHANGEABLE and value not in (NEXT, LOCK if name == "key" else NEXT):
+        READERS[name](value)
+    return f"{name} {value}".strip()
+
+
+SETUP_READERS: dict[str, Callable[[Any], Any]] = {
+    "inputs": _ports,
+    "outputs": _ports,
+    "sound": lambda text: None if (name := typed.one_of("sound", [AUTO, *Sound], text)) == AUTO else Sound(name),
+    "channels": _channels,
+    "thru": lambda text: None if str(text).lower() == AUTO else typed.switch(text),
+    "soundfont": lambda text: Path(text).expanduser(),
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    sound: Sound | None = None
+    channels: tuple[tuple[int, int], ...] = ()
+    thru: bool | None = None
+    soundfont: Path | None = None
+    bindings: dict[str, str] = field(default_factory=dict)
+
+    def changed(self, options: dict[str, Any]) -> Self:
+        return replace(self, **{n: read(options[n]) for n, read in SETUP_READERS.items() if options.get(n) is not None})
+
+    @property
+    def wishes(self) -> Wishes:
+        return Wishes(self.inputs, self.outputs, self.sound)
+
+
+def read_settings(path: Path) -> tuple[Settings, Setup]:
+    settings, setup = Settings(), Setup()
+    for number, line in typed.lines(typed.read_text(path) if path.is_file() else ""):
+        with typed.at(path, number):
+            if not (setting := typed.setting(line)):
+                raise SidemanError(f"{line[:40]!r} should be a name and its value, like style = jazz")
+            name, value = setting[0].replace("meter", "metre"), setting[1]
+            if control := control_name(name):
+                setup.bindings.update({control: read_order(value)} if value.lower() != NONE else {})
+            elif typed.one_of("setting", [*READERS, *SETUP_READERS], name) and value:
+                settings, setup = settings.changed({name: value}), setup.changed({name: value})
+    return settings, setup

@@ -1,0 +1,11 @@
+"""Starts the stage's server, whose imports the live process does without."""
+
+import socket
+
+
+def serve(connection: socket.socket, port: int) -> None:
+    import asyncio
+
+    from sideman.realtime.stage.server import Stage
+
+    asyncio.run(Stage().run(connection, port))

@@ -1,0 +1,174 @@
+// The page's instruments. They take MIDI messages on the band's own channels, and the player's on a part of their own.
+
+export const MELODY = 0, CHORDS = 1, BASS = 2, DRUMS = 9, PLAYER = 16;
+const MOST_VOICES = 24; // in a part
+const SUSTAIN = 64;
+
+// Partials, and then seconds: to rise, to fade at middle C (none for a held sound), and to stop.
+// The filter opens to so many times the pitch at full velocity, and closes as the note fades.
+const VOICES = {
+  piano: { partials: [1, .62, .34, .26, .13, .11, .04, .05, .02, .015], rise: .003, fade: 1.1, stop: .07, open: 14, detune: 2.5, gain: .3 },
+  tines: { partials: [1, .2, .06, .14, .01, 0, .03], rise: .003, fade: 1.4, stop: .06, open: 10, detune: 4, gain: .3 },
+  guitar: { partials: [1, .75, .5, .22, .1, .16, .12, .05, .04], rise: .002, fade: .6, stop: .05, open: 11, detune: 1.5, gain: .3 },
+  lead: { partials: [1, .5, .55, .2, .25, .1, .1, .04], rise: .004, fade: 1.8, stop: .05, open: 9, detune: 3, gain: .26 },
+  strings: { partials: [1, .5, .33, .25, .2, .16, .14, .12, .1, .09], rise: .12, stop: .25, open: 5, detune: 8, gain: .12 },
+  bass: { partials: [1, .62, .3, .16, .08, .04], rise: .005, fade: .55, stop: .04, open: 9, detune: 0, gain: .46 },
+};
+
+function voiceOf(part, program = 0) {
+  if (program >= 40) return VOICES.strings;
+  if (part === BASS || program >= 32) return VOICES.bass;
+  if (program >= 24) return part === MELODY ? VOICES.lead : VOICES.guitar;
+  return program >= 4 ? VOICES.tines : VOICES.piano;
+}
+
+// By General MIDI note: a falling tone [from Hz, to Hz, seconds, gain], and filtered noise [type, Hz, seconds, gain].
+const KIT = {
+  36: { tone: [130, 46, .09, 1.1] },
+  37: { tone: [900, 480, .012, .3], noise: ["bandpass", 2400, .012, .6] },
+  38: { tone: [240, 170, .04, .4], noise: ["highpass", 1500, .055, .42] },
+  39: { noise: ["bandpass", 1300, .05, .9] },
+  42: { noise: ["highpass", 8000, .016, .26] },
+  44: { noise: ["highpass", 6500, .012, .2] },
+  45: { tone: [150, 88, .1, .7] },
+  46: { noise: ["highpass", 7000, .11, .2] },
+  49: { noise: ["highpass", 4500, .45, .22] },
+  50: { tone: [240, 150, .08, .6] },
+  51: { tone: [5200, 5150, .12, .012], noise: ["bandpass", 8500, .17, .2] },
+  54: { noise: ["bandpass", 9000, .05, .35] },
+  56: { tone: [810, 790, .06, .25] },
+  70: { noise: ["highpass", 6000, .022, .13] },
+  76: { tone: [1300, 1250, .02, .5] },
+  77: { tone: [900, 870, .02, .5] },
+};
+
+export class Sound {
+  constructor() {
+    const audio = this.audio = new AudioContext({ latencyHint: "interactive" });
+    this.parts = new Map();
+    this.waves = new Map();
+    this.noise = this.noiseBuffer(2, () => 1);
+    this.dry = new GainNode(audio, { gain: .6 });
+    this.meter = new AnalyserNode(audio, { fftSize: 1024 });
+    const room = new ConvolverNode(audio, { buffer: this.noiseBuffer(1.4, time => Math.exp(-4.5 * time)) });
+    const ceiling = Float32Array.from({ length: 1025 }, (_, n) => Math.tanh(n / 256 - 2)); // a compressor would add 6 ms
+    const limiter = new GainNode(audio, { gain: .5 });
+    this.dry.connect(limiter);
+    this.dry.connect(new BiquadFilterNode(audio, { type: "bandpass", frequency: 1200, Q: .4 })).connect(room)
+      .connect(new GainNode(audio, { gain: .35 })).connect(limiter);
+    limiter.connect(new WaveShaperNode(audio, { curve: ceiling })).connect(this.meter).connect(audio.destination);
+  }
+
+  get latency() { return this.audio.baseLatency + (this.audio.outputLatency || 0); }
+
+  get level() {
+    const samples = new Float32Array(this.meter.fftSize);
+    this.meter.getFloatTimeDomainData(samples);
+    return samples.reduce((peak, sample) => Math.max(peak, Math.abs(sample)), 0);
+  }
+
+  // `bend` is in semitones, and `like` is the part whose instrument the player borrows.
+  play(name, [status, number, value], bend = 0, like = name) {
+    const part = this.part(name), kind = status & 0xf0;
+    if (kind === 0xc0) part.program = number;
+    else if (kind === 0xe0) part.bend.offset.setTargetAtTime(100 * bend, this.audio.currentTime, .006);
+    else if (kind === 0xb0 && number === SUSTAIN) this.pedal(part, value >= 64);
+    else if (kind === 0x80 || (kind === 0x90 && !value)) this.lift(part, number);
+    else if (kind !== 0x90 || (this.audio.state !== "running" && !navigator.userActivation?.isActive)) return;
+    else if (name === DRUMS) this.hit(KIT[number] ?? KIT[37], value / 127);
+    else this.strike(part, voiceOf(like, name === PLAYER ? 0 : part.program), number, value / 127);
+  }
+
+  hush() {
+    for (const part of this.parts.values()) {
+      part.pedal = false;
+      part.bend.offset.setTargetAtTime(0, this.audio.currentTime, .05);
+      for (const pitch of [...part.notes.keys()]) this.stop(part, pitch);
+    }
+  }
+
+  part(name) {
+    if (!this.parts.has(name)) {
+      const bend = new ConstantSourceNode(this.audio, { offset: 0 });
+      const out = new StereoPannerNode(this.audio, { pan: name === CHORDS ? -.2 : name === BASS ? 0 : .12 });
+      bend.start();
+      out.connect(new GainNode(this.audio, { gain: name === CHORDS ? .72 : 1.15 })).connect(this.dry);
+      this.parts.set(name, { bend, out, notes: new Map(), pedal: false });
+    }
+    return this.parts.get(name);
+  }
+
+  strike(part, voice, pitch, force) {
+    this.stop(part, pitch);
+    if (part.notes.size >= MOST_VOICES) this.stop(part, part.notes.keys().next().value);
+    const { audio } = this, now = audio.currentTime, frequency = 440 * 2 ** ((pitch - 69) / 12);
+    const gain = new GainNode(audio, { gain: 0 }), peak = voice.gain * force ** 1.6 * (voice.detune ? .6 : 1);
+    const bright = Math.min(300 + frequency * voice.open * (.25 + force ** 2), 16000);
+    const filter = new BiquadFilterNode(audio, { frequency: bright, Q: -3 });
+    gain.gain.setValueAtTime(0, now).linearRampToValueAtTime(peak, now + voice.rise);
+    if (voice.fade) {
+      const fade = voice.fade * 2 ** ((60 - pitch) / 30);
+      gain.gain.setTargetAtTime(peak * .45, now + voice.rise, fade / 7).setTargetAtTime(0, now + fade / 3, fade * 1.6);
+      filter.frequency.setTargetAtTime(Math.min(frequency * 2.5, bright), now, fade / 2);
+    }
+    if (!this.waves.has(voice)) this.waves.set(voice, new PeriodicWave(audio, { imag: [0, ...voice.partials] }));
+    const strings = (voice.detune ? [-voice.detune, voice.detune * .7] : [0]).map(detune => {
+      const string = new OscillatorNode(audio, { frequency, detune, periodicWave: this.waves.get(voice) });
+      part.bend.connect(string.detune);
+      string.onended = () => { part.bend.disconnect(string.detune); damper.disconnect(); };
+      string.connect(filter);
+      string.start();
+      return string;
+    });
+    const damper = filter.connect(gain).connect(new GainNode(audio));
+    damper.connect(part.out);
+    part.notes.set(pitch, { strings, damper, voice, down: true });
+  }
+
+  lift(part, pitch) {
+    if (!part.pedal) this.stop(part, pitch);
+    else if (part.notes.has(pitch)) part.notes.get(pitch).down = false;
+  }
+
+  pedal(part, down) {
+    part.pedal = down;
+    for (const [pitch, note] of [...part.notes]) if (!down && !note.down) this.stop(part, pitch);
+  }
+
+  stop(part, pitch) {
+    const note = part.notes.get(pitch), now = this.audio.currentTime;
+    if (!part.notes.delete(pitch)) return;
+    note.damper.gain.setTargetAtTime(0, now, note.voice.stop);
+    for (const string of note.strings) string.stop(now + 7 * note.voice.stop);
+  }
+
+  hit({ tone, noise }, force) {
+    const { audio } = this, now = audio.currentTime;
+    const sound = (source, last, seconds, level) => {
+      const gain = new GainNode(audio, { gain: level * force ** 1.5 });
+      gain.gain.setTargetAtTime(0, now + .002, seconds);
+      last.connect(gain).connect(this.dry);
+      source.onended = () => gain.disconnect();
+      source.start(now, ...source.buffer ? [Math.random()] : []);
+      source.stop(now + 7 * seconds);
+    };
+    if (tone) {
+      const skin = new OscillatorNode(audio, { frequency: tone[0] });
+      skin.frequency.setTargetAtTime(tone[1], now, tone[2] / 3);
+      sound(skin, skin, tone[2], tone[3]);
+    }
+    if (noise) {
+      const source = new AudioBufferSourceNode(audio, { buffer: this.noise, loop: true });
+      sound(source, source.connect(new BiquadFilterNode(audio, { type: noise[0], frequency: noise[1] })), noise[2], noise[3]);
+    }
+  }
+
+  noiseBuffer(seconds, envelope) {
+    const { sampleRate } = this.audio, length = Math.round(seconds * sampleRate);
+    const buffer = new AudioBuffer({ length, sampleRate, numberOfChannels: 2 });
+    for (const channel of [0, 1]) {
+      buffer.copyToChannel(Float32Array.from({ length }, (_, n) => (2 * Math.random() - 1) * envelope(n / sampleRate)), channel);
+    }
+    return buffer;
+  }
+}
