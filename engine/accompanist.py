@@ -22,7 +22,7 @@ from sideman.engine.pulse.conductor import Line, Resolution
 from sideman.engine.pulse.midi_clock import ClockOut
 from sideman.engine.pulse.quantizer import Quantizer, Step
 from sideman.engine.pulse.timekeeper import Timekeeper, Timing
-from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND
+from sideman.engine.pulse.timeline import MILLISECOND, NEVER, SECOND, Timeline
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import DOWNBEAT
 
@@ -150,9 +150,7 @@ class Accompanist:
                 if now != self._next_attack:
                     self._clock_out.tick(now, timeline)
                 else:
-                    if not self._answered and self._step_counts and not self._conductor.is_open:
-                        self._choose_chord(now)
-                    self._leader.attack(now, timeline)
+                    self._attack(now, timeline)
             self._schedule(now)
 
     def _obey(self, order: Order) -> None:
@@ -283,6 +281,11 @@ class Accompanist:
             self._quantizer.step = self._quantizer.step._replace(left=tuple(sorted(held)))
         step = self._quantizer.step
         return self._leader.take_up(now, harmonizer.choose(step), harmonizer.style, self._conductor.step, step.left)
+
+    def _attack(self, now: int, timeline: Timeline) -> None:
+        if not self._answered and self._step_counts and self._leader.may_change and not self._conductor.is_open:
+            self._choose_chord(now)
+        self._leader.attack(now, timeline)
 
     def _hold_chord(self, now: int) -> None:
         self._deadline = NEVER

@@ -5,7 +5,7 @@ from collections import deque
 from sideman.engine.band.arranger import Arrangement, Arranger, suited
 from sideman.engine.band.band import Band
 from sideman.engine.band.patterns import Hit
-from sideman.engine.events import DRUMS, MELODY, Action, Groove, Harmony, Outlook
+from sideman.engine.events import CHORDS, DRUMS, MELODY, Action, Groove, Harmony, Outlook
 from sideman.engine.harmony.harmonizer import Choice, Expected
 from sideman.engine.listener import Listener
 from sideman.engine.pulse.conductor import Line
@@ -37,6 +37,12 @@ class Bandleader:
     def due(self) -> int:
         """When to `attend`."""
         return min(self.band.keys.due, self.band.lead.due, self._rings_until)
+
+    @property
+    def may_change(self) -> bool:
+        """Whether the chord may at the next attack: on the beat, or where it is struck anyway."""
+        offset, hits = self.attacks[0]
+        return not offset or not self.chord or any(hit.part == CHORDS for hit in hits)
 
     def attend(self, now: int) -> None:
         if now == self.band.keys.due:
@@ -135,7 +141,8 @@ class Bandleader:
 
     def _choose_pattern(self, now: int, style: str, timeline: Timeline) -> None:
         band = self.band
-        pattern = suited(band.arrangement.patterns, style, timeline, band.pattern if self.grooving else None)
+        current, tempo = band.pattern if self.grooving else None, round(timeline.tempo)
+        pattern = suited(band.arrangement.patterns, style, timeline.metre, tempo, current)
         self._stale |= pattern is not band.pattern and (not pattern.sections or not band.pattern.sections)
         band.pattern = pattern
         if (style, pattern.name) != self._groove:

@@ -27,8 +27,13 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def subkernel(function: Function) -> Function:
+    """For one that only kernels call, which compiles sooner for that."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
 def inlined(function: Function) -> Function:
-    """For a step of an inner loop, which only kernels call."""
+    """And for such a one in an inner loop."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, kernel, subkernel
 
 
 class Layers(NamedTuple):
@@ -43,7 +43,7 @@ class Recurrent:
         self._both[row] = self._cells[row] = 0
 
 
-@kernel
+@subkernel
 def _affine(inputs: Array, weights: Array, outputs: Array) -> None:
     """Four inputs at a time, so that each pass over the outputs does more work."""
     size, width = weights.shape[0] - 1, weights.shape[1]
@@ -66,7 +66,7 @@ def _affine(inputs: Array, weights: Array, outputs: Array) -> None:
                     )
 
 
-@kernel
+@subkernel
 def _tanh(value: np.float32) -> np.float32:
     """Lambert's continued fraction, good to 1e-4. Unlike the library's, it vectorises."""
     x = min(max(value, np.float32(-4.97)), np.float32(4.97))
@@ -76,7 +76,7 @@ def _tanh(value: np.float32) -> np.float32:
     return x * above / below
 
 
-@kernel
+@subkernel
 def _sigmoid(value: np.float32) -> np.float32:
     half = np.float32(0.5)
     return half + half * _tanh(half * value)

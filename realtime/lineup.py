@@ -105,11 +105,11 @@ def accompanist(settings: Settings, planned: Harmonizer | None = None) -> Accomp
     midi_clock = settings.clock == "midi" or (settings.clock == AUTO and settings.follows and not settings.clock_out)
     switches = settings.keep_going, settings.click, settings.clock_out
     offset = round(settings.offset * MILLISECOND)
-    timing = Timing(_clock(settings), midi_clock, settings.metre, settings.tap, *switches, offset)
+    timing = Timing(clock(settings), midi_clock, settings.metre, settings.tap, *switches, offset)
     return Accompanist(planned or harmonizer(settings), arrangement(settings), timing, settings.split)
 
 
-def _clock(settings: Settings) -> Clock | None:
+def clock(settings: Settings) -> Clock | None:
     found = follower(settings)
     metre = settings.metre or (found.grammar.metre if found else None)
     if settings.follows:

@@ -1,4 +1,14 @@
-"""Getting ready to play: loading models and kernels, and the first time compiling those."""
+"""Getting ready to play: loading models and kernels, and the first time compiling those on two cores."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from numba.core import event
 
 from sideman.engine.band.voicing import Voicing
 from sideman.models.store import patterns, styles
@@ -6,12 +16,77 @@ from sideman.realtime import lineup
 from sideman.realtime.settings import AUTO, Settings
 
 
+class _NotCompiledError(BaseException):
+    pass
+
+
+class _Alarm(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        raise _NotCompiledError
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
 def tune_up(settings: Settings, changeable: bool = False) -> None:
     """If they are changeable, it readies all that the player may ask for, so that no order keeps a beat waiting."""
+    with _without_scipy():
+        try:
+            with event.install_listener("numba:compile", _Alarm()):
+                _load(settings, changeable)
+        except _NotCompiledError:
+            print("Tuning up for this computer. That takes some seconds, and only once.", file=sys.stderr, flush=True)
+            _compile()
+            _load(settings, changeable)
+
+
+def _load(settings: Settings, changeable: bool) -> None:
     lineup.warm_up(settings)
     if changeable:
-        for path in patterns.paths().values():
-            patterns.load(path)
         for style in (AUTO, *{*styles.shipped_names()} - {*styles.AUTO_CHOICES}):
             lineup.warm_up(Settings(style, clock="fixed", voicing=Voicing.CLOSE if style == AUTO else None), beats=2)
         lineup.follower(Settings(styles.BLUES, solo=True))
+        for path in patterns.paths().values():
+            patterns.load(path)
+
+
+def _compile() -> None:
+    """In other processes, which fill numba's cache and take the compiler's memory away with them."""
+    jobs = _compile_harmony, _compile_others
+    workers = [multiprocessing.get_context("spawn").Process(target=_work, args=(job,), daemon=True) for job in jobs]
+    with suppress(OSError):
+        for worker in workers if (os.cpu_count() or 1) > 1 else ():
+            worker.start()
+    for worker in workers:
+        if worker.pid:
+            worker.join()
+
+
+def _work(job: Callable[[], None]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()
+    with _without_scipy():
+        job()
+    os._exit(0)  # tidying up would take a second
+
+
+def _compile_harmony() -> None:
+    lineup.warm_up(Settings(clock="fixed"))
+
+
+def _compile_others() -> None:
+    for voicing in (Voicing.CLOSE, Voicing.CHORAL):
+        lineup.warm_up(Settings(styles.BLUES, clock="fixed", voicing=voicing))
+    lineup.warm_up(Settings(styles.BLUES))
+
+
+@contextmanager
+def _without_scipy() -> Iterator[None]:
+    """Where it is installed numba imports it, for a fifth of a second and nothing that the kernels use."""
+    hidden = "scipy.linalg" not in sys.modules
+    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules["scipy.linalg"]

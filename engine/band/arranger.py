@@ -1,6 +1,6 @@
 """Listens to the player, and decides which pattern the band plays and how busily."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sideman.engine.band.patterns import CRASH, Attacks, Hit, Pattern, Section
@@ -8,6 +8,7 @@ from sideman.engine.band.voicing import Voicing
 from sideman.engine.events import BASS, CHORDS, DRUMS
 from sideman.engine.listener import Listener
 from sideman.engine.pulse.timeline import MILLISECOND, Timeline
+from sideman.engine.theory.metre import Metre
 
 SOFT, LOUD = 58, 98  # velocities
 ACTIVE, FAST = 1.6, 170 * MILLISECOND  # notes a beat that make the band busier; the time between those of a fast line
@@ -16,19 +17,22 @@ SLACK = 1.15  # by which the tempo may stray from a pattern's range before anoth
 
 
 class Arrangement(NamedTuple):
-    patterns: Sequence[Pattern]  # to choose from
+    patterns: tuple[Pattern, ...]  # to choose from
     voicing: Voicing | None = None  # in place of the pattern's
     muted: frozenset[int] = frozenset()
     solo: bool = False  # whether the player has the bass, and the band the melody
 
 
-def suited(patterns: Sequence[Pattern], style: str, timeline: Timeline, current: Pattern | None = None) -> Pattern:
+@lru_cache(maxsize=256)
+def suited(
+    patterns: tuple[Pattern, ...], style: str, metre: Metre, tempo: int, current: Pattern | None = None
+) -> Pattern:
     """The metre counts most, then the style, then the tempo. A style whose pattern holds chords has no other."""
 
     def fitness(pattern: Pattern) -> tuple[bool, ...]:
-        own, metre, slack = pattern.metre, timeline.metre, SLACK if pattern is current else 1
+        own, slack = pattern.metre, SLACK if pattern is current else 1
         in_metre = own.compound == metre.compound and (metre.compound or (own.beats == 3) == (metre.beats % 3 == 0))
-        in_tempo = pattern.tempos[0] / slack <= timeline.tempo < pattern.tempos[1] * slack
+        in_tempo = pattern.tempos[0] / slack <= tempo < pattern.tempos[1] * slack
         in_style = style in pattern.styles
         return (
             in_metre if pattern.sections else in_style,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, kernel, subkernel
 from sideman.engine.theory.chords import Chord
 
 BASS_RANGE, TENOR_RANGE, ALTO_RANGE = (36, 60), (45, 69), (50, 74)
@@ -18,7 +18,7 @@ def write(chord: Chord, parts: Array, melody: int, before: int, may_invert: bool
     return tuple(parts[:3].tolist())
 
 
-@kernel
+@subkernel
 def _parallel(low: int, high: int, new_low: int, new_high: int) -> bool:
     """Or by contrary motion."""
     interval = (high - low) % 12

@@ -1,7 +1,9 @@
 """What the band plays in a beat."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ from sideman.engine.events import BASS, DRUMS
 from sideman.engine.theory.metre import Metre
 
 KICK, CRASH = 36, 49  # General MIDI
+REMEMBERED = 1000  # beats' attacks
 WHOLE_CHORD = WALK = 0  # in place of a voice of the chord, and of a degree in the bass
 
 
@@ -46,6 +49,7 @@ class Pattern:
     programs: dict[int, int] = field(default_factory=dict)  # General MIDI, from 0, of the parts that it has
     styles: tuple[str, ...] = ()  # that may choose it, within these tempos
     tempos: tuple[float, float] = 0, 1000
+    _known: dict[object, Attacks] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def has_bass(self) -> bool:
@@ -68,15 +72,26 @@ class Pattern:
 
     def attacks(self, bar: int, place: int, metre: Metre, sections: dict[int, Section]) -> Attacks:
         """For a beat of a bar, both from 0, with each part that plays in its section."""
+        if (key := (bar % self._cycle, place, metre, *sections.items())) not in self._known:
+            if len(self._known) > REMEMBERED:
+                self._known.clear()
+            self._known[key] = self._attacks(bar, place, metre, sections)
+        return self._known[key]
+
+    @cached_property
+    def _cycle(self) -> int:
+        """Bars, of any length, after which every row starts again."""
+        rows = (row for parts in self.sections.values() for rows in parts.values() for row in rows)
+        return math.lcm(*map(len, rows))
+
+    def _attacks(self, bar: int, place: int, metre: Metre, sections: dict[int, Section]) -> Attacks:
         hits = []
         for part, section in sections.items():
             rows = self.sections.get(section, {}).get(part) or self.sections[Section.USUAL].get(part, [])
             beat = self._beat(-1 if section is Section.FILL else bar, place, metre)
-            for hit in (hit for row in rows for hit in row[beat % len(row)]):
-                start, end = (
-                    self.swung(at, metre) if hit.swung else at for at in (hit.offset, hit.offset + hit.length)
-                )
-                hits.append(Hit(round(start, 4), part, hit.what, end - start, hit.accent))
+            for offset, _, what, length, accent, swung in (hit for row in rows for hit in row[beat % len(row)]):
+                start, end = (self.swung(at, metre) if swung else at for at in (offset, offset + length))
+                hits.append(Hit(round(start, 4), part, what, end - start, accent))
         found = {offset: tuple(group) for offset, group in groupby(sorted(hits), lambda hit: hit.offset)}
         return tuple(({0.0: ()} | found).items())
 

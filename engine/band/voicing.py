@@ -84,7 +84,7 @@ def _smoothest(shapes: Array, root: int, last: Array, melody: int, lowest_melody
                 cost += 2.0 + min(top - lowest_melody, 6)
             for voice in range(size):
                 pitch, nearest = base + shapes[index, voice], 128
-                cost += 110.0 * (melody - pitch == MINOR_NINTH or abs(melody - pitch) == 1)
+                cost += 60.0 * (melody - pitch == MINOR_NINTH or abs(melody - pitch) == 1)
                 if voice + 1 < size and pitch < MUDDY and shapes[index, voice + 1] - shapes[index, voice] < 5:
                     cost += 12.0 + 2 * (MUDDY - pitch)
                 for before in last:
@@ -95,4 +95,4 @@ def _smoothest(shapes: Array, root: int, last: Array, melody: int, lowest_melody
                 best, best_base, best_cost = index, base, cost
     for voice in range(VOICES):
         last[voice] = best_base + shapes[best, min(voice, size - 1)]
-    return best_cost < 100
+    return bool(last[VOICES - 1] < melody and best_cost < 60)

@@ -6,7 +6,6 @@ and those that have become all but impossible are dropped.
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 import numpy as np
 
@@ -29,9 +28,10 @@ STRETCH, HINDSIGHT = 256, 96  # steps that are settled at once offline, and how 
 class Follower:
     def __init__(self, grammar: Grammar, side: int) -> None:
         self.grammar, self.layers, self.side = grammar, unfold(grammar), side
-        pitches = (np.arange(12 * CENTS)[:, None] / CENTS - np.arange(12)).ravel()
-        densities = np.log(np.exp(grammar.densities(pitches, BLUR)) + STRAY).astype(np.float32)
-        self._densities = densities.reshape(-1, 12 * CENTS, 12).transpose(1, 0, 2).copy()  # pitch, atom and key
+        pitches = np.arange(12 * CENTS)
+        densities = np.log(np.exp(grammar.densities(pitches / CENTS, BLUR)) + STRAY).astype(np.float32)
+        in_keys = densities[:, (pitches[:, None] - CENTS * np.arange(12)) % len(pitches)]
+        self._densities = in_keys.transpose(1, 0, 2).copy()  # by pitch, atom and key
         self._rests = np.log(grammar.mixtures[3] + STRAY).astype(np.float32)[:, None] * np.ones(12, np.float32)
         self.chords = [[_chord(atom, key) for key in range(12)] for atom in (*grammar.atoms, grammar.atoms[0])]
         self._roots = np.array([[chord.root for chord in row] for row in self.chords])
@@ -81,7 +81,9 @@ class Follower:
         for start in range(0, len(steps), STRETCH):
             part = slice(start, start + STRETCH + HINDSIGHT)
             pairs = list(zip(steps[part], nexts[part], strict=True))
-            states = list(accumulate(pairs, lambda now, pair: self.advance(now[0], now[1], pair[0], pair[1], keys), initial=state))
+            states = [state]
+            for step, following in pairs:
+                states.append(self.advance(*states[-1], step, following, keys))
             state, future = states[min(STRETCH, len(pairs))], np.ones_like(states[-1][1])
             for index in reversed(range(len(pairs))):
                 frame, belief = states[index]

@@ -16,7 +16,7 @@ from sideman.engine.grammar.rules import SILENT, Grammar
 REST, HOLD = math.nan, math.inf  # in place of a pitch
 HOME, SPREAD, LEAP = 70, 7.0, 3.0  # MIDI pitch that it keeps near, how near, and the size of a usual step
 PHRASE, BREATH = (4, 9), (1.5, 4)  # beats, from and to
-REUSE, HOLDING = 0.55, 0.25
+REUSE, HOLDING = 0.6, 0.25
 IN_TUNE = 0.12  # semitones that are not worth a bend
 
 
@@ -43,14 +43,18 @@ class Soloist:
     def __init__(self, grammar: Grammar, seed: int) -> None:
         self._grammar, self._random, self._echoes = grammar, np.random.default_rng(seed), echoes(grammar)
         self._phrases: dict[tuple[int, int], float] = {}  # what was played there, from the tonic
+        self._uses: dict[tuple[int, int], int] = {}  # times running that the two bars from there were reused
+        self._two_bars = 2 * grammar.frames * grammar.metre.beats
         self._reusing = self._singing = False
         self._pitch, self._left = float(HOME), 0  # and frames until the phrase or the breath is over
 
     def play(self, atom: int, frame: int, tonic: int) -> float:
         """A pitch to strike at that frame of the chorus, or REST, or HOLD."""
         echo = self._echoes.get(frame)
-        if echo and not echo[1]:
-            self._reusing = self._random.random() < REUSE
+        tonic += 12 * round((HOME - tonic) / 12)
+        if echo and not echo[1] % self._two_bars:
+            self._reusing = echo in self._phrases and self._random.random() < REUSE ** (1 + self._uses.get(echo, 0))
+            self._uses[echo] = self._uses.get(echo, 0) + 1 if self._reusing else 0
         if echo and self._reusing and echo in self._phrases:
             pitch, self._left = self._phrases[echo] + tonic, 0
             self._singing = not math.isnan(pitch)
@@ -76,7 +80,7 @@ class Soloist:
         if not starts and (ending or random.random() < HOLDING * (1.6 if frame % per_beat else 0.5)):
             return HOLD
         _, means, deviations, weights, *_ = self._grammar.atoms[atom]
-        pitches = (means + tonic) % 12 + 12 * np.arange(4, 8)[:, None]
+        pitches = (means + tonic) % 12 + 12 * np.arange(5, 7)[:, None]
         steps = np.abs(pitches - self._pitch)
         odds = (
             weights**1.5 * np.exp(-steps / LEAP - ((pitches - HOME) / SPREAD) ** 2 / 2) * np.where(steps < 0.5, 0.3, 1)

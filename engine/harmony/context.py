@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sideman.engine.compiled import Array, Record, kernel
+from sideman.engine.compiled import Array, Record, kernel, subkernel
 from sideman.engine.harmony.style import TRIADS
 from sideman.engine.pulse.quantizer import Step
 
@@ -115,7 +115,7 @@ class Context:
         return rows, glimpses
 
 
-@kernel
+@subkernel
 def _movement(past: Record, pitch: int, numbers: Array) -> None:
     leap, height = (pitch - past["pitch"], pitch - past["mean"]) if past["pitch"] else (0, 0.0)
     numbers[0], numbers[1], numbers[2] = 1.0, min(max(leap / 5, -2.0), 2.0), min(abs(leap) / 5, 2.0)
@@ -171,7 +171,7 @@ def _advance(
         row[PLACE + 17] = min(max(2 * math.log(seconds / 0.6), -2.0), 2.0)
 
 
-@kernel
+@subkernel
 def _describe(past: Record, notes: Array, count: int, row: Array) -> None:
     """A note lasts until the next, fading after two steps."""
     past["age"] += 1
@@ -190,7 +190,7 @@ def _describe(past: Record, notes: Array, count: int, row: Array) -> None:
     row[GONE + 4], row[GONE + 5] = count / 2, min(past["age"], 8) / 4
 
 
-@kernel
+@subkernel
 def _remember(past: Record, row: Array) -> None:
     shapes, likeness, lately, overall = past["shapes"], past["likeness"], past["lately"], past["overall"]
     shape, chroma = shapes[past["steps"] % REMEMBERED], past["chromas"][past["steps"] % REMEMBERED]
@@ -217,7 +217,7 @@ def _remember(past: Record, row: Array) -> None:
     past["steps"] += 1
 
 
-@kernel
+@subkernel
 def _offer(past: Record, lag: int, ahead: int, half: int, weight: float, row: Array, group: int) -> None:
     """Adds what came `ahead` steps after the step that is `lag` before this one, if that has been heard."""
     if ahead < lag:
@@ -226,12 +226,12 @@ def _offer(past: Record, lag: int, ahead: int, half: int, weight: float, row: Ar
             row[12 * group + pitch] += weight * chroma[12 * half + pitch]
 
 
-@kernel
+@subkernel
 def _claim(past: Record, lag: int, beats: int) -> float:
     return math.exp(2 * past["likeness"][lag] + (lag % (2 * beats) == 0) + (lag % (4 * beats) == 0) - DOUBT)
 
 
-@kernel
+@subkernel
 def _recall(past: Record, beats: int, row: Array) -> None:
     reach, total = min(past["steps"] + 1, REMEMBERED), 1.0
     verdict = past["verdict"]

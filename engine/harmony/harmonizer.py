@@ -13,15 +13,16 @@ from sideman.engine.harmony.learned import LiveScorer
 from sideman.engine.harmony.policy import Policy
 from sideman.engine.harmony.scorer import TableScorer
 from sideman.engine.harmony.search import Search
-from sideman.engine.harmony.style import TRIADS, Style, View, transposed, triads_of
+from sideman.engine.harmony.style import TRIADS, Style, View, triads_of
 from sideman.engine.harmony.taste import Speller, Taste
 from sideman.engine.pulse.conductor import Resolution
 from sideman.engine.pulse.quantizer import Step
-from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.chords import CHORDS, Chord
 from sideman.engine.theory.keys import Key
 
 BEAM, CAP = 9.0, 200
 FORGIVING, PERSUASION = 0.99, 2.5  # how a style's surprises fade each step, and the lead that it needs to take over
+HOPELESS, DOZE = 10.0, 64  # the lead at which another stops listening, and for how many steps
 ALTERNATIVES = 3
 Expected = tuple[tuple[Chord, float], ...]
 
@@ -68,7 +69,7 @@ class Ear:
         self._context = context
         self._table, self._search = TableScorer(style, taste.key), Search(style.graph, BEAM, CAP, depth=1)
         self._forecast, self._belief = np.zeros((2, len(style.label_key)), np.float32)
-        self.surprise = 0.0
+        self.surprise, self.dozing = 0.0, 0  # and for how many more steps
 
     def belief(self, step: Step) -> Array:
         """In each label, for the open step. Valid until the next call."""
@@ -85,7 +86,18 @@ class Ear:
         self._search.advance(prices)
         self._look_ahead()
 
+    def listen_in(self, step: Step, leader: float) -> None:
+        """While another style plays, whose surprise that is. One that is hopelessly behind dozes, to save time."""
+        if not self.dozing:
+            self.commit(step)
+            self.dozing = DOZE * (self.surprise > leader + HOPELESS)
+            return
+        self.dozing, self.surprise = self.dozing - 1, leader + HOPELESS / 2
+        if not self.dozing:
+            self.restart()
+
     def restart(self) -> None:
+        self.dozing = 0
         self._search.restart()
         if self.learned:
             self.learned.restart()
@@ -120,6 +132,11 @@ class LiveHarmonizer:
     def leader(self) -> int:
         """The index of the style that plays."""
         return self._ears.index(self.ear)
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether no other style is in the running."""
+        return all(ear.dozing or ear is self.ear for ear in self._ears)
 
     @property
     def style(self) -> str:
@@ -181,15 +198,17 @@ class LiveHarmonizer:
         if self._unheard:
             for ear in self._ears:
                 if ear is not self.ear:
-                    ear.commit(self._unheard)
+                    ear.listen_in(self._unheard, self.ear.surprise)
             self.ear = min(self._ears, key=lambda ear: ear.surprise - PERSUASION * (ear is self.ear))
             self._unheard = None
 
     def _expected(self) -> Expected:
         signature = self._key // 2
-        now = int(transposed(self.ear.triads[self.entry], -signature))
-        odds = self.ear.policy.follows[now] * (np.arange(TRIADS) != now)
+        triad = int(self.ear.triads[self.entry])
+        now = triad - triad % 12 + (triad - signature) % 12
+        odds = self.ear.policy.changes[now]
         if self.ear.learned:
-            odds = odds**0.5 * self.ear.learned.next_triads(signature)
-        likeliest, total = odds.argsort()[: -ALTERNATIVES - 1 : -1].tolist(), odds.sum()
-        return tuple((Chord((n + signature) % 12, ("maj", "min")[n // 12]), float(odds[n] / total)) for n in likeliest)
+            odds = np.sqrt(odds) * self.ear.learned.next_odds(signature)
+        chances = odds.tolist()
+        likeliest, total = sorted(range(TRIADS), key=chances.__getitem__)[: -ALTERNATIVES - 1 : -1], sum(chances)
+        return tuple((CHORDS[n - n % 12 + (n + signature) % 12], chances[n] / total) for n in likeliest)

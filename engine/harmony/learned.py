@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, kernel, subkernel
 from sideman.engine.harmony import context
 from sideman.engine.harmony.context import GLIMPSE, key_order
 from sideman.engine.harmony.style import TRIADS, Style, Weights, transposed, triads_of
@@ -78,11 +78,11 @@ class LiveScorer:
             self._boost, self._scratch, self._opinions, belief, GRAPH,
         )  # fmt: skip
 
-    def next_triads(self, signature: int) -> Array:
-        """Odds on each, from the last `weigh`, as they stand in C major or A minor."""
-        if signature not in self._slots:
+    def next_odds(self, signature: int) -> Array:
+        """On each triad, from the last `weigh`, as they stand in C major or A minor."""
+        if signature not in (slots := self._slots.tolist()):
             return np.ones(TRIADS)
-        return softmax(self._opinions[self._slots.tolist().index(signature), -TRIADS:])
+        return np.asarray(np.exp(self._opinions[slots.index(signature), -TRIADS:], dtype=float))
 
     def price(self, row: Array, prices: Array) -> float:
         """Prices the keys by how well it foresaw, in each, the melody of the step that the context has just left.
@@ -198,7 +198,7 @@ def _weigh(
             own[label] *= scratch[entries[label]] / total
 
 
-@kernel
+@subkernel
 def _chance(logits: Array, index: int) -> float:
     total = 0.0
     for logit in logits:

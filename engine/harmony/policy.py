@@ -37,8 +37,9 @@ class Policy:
         self._loyalty, self._boldness, self._used = LOYALTY[pace], float(style.boldness), np.zeros(TRIADS)
         self._foreign = FOREIGN if cautious else 1.0
         usual = (style.changes.sum(0) + 1) / (style.changes.sum() + TRIADS)
-        self.follows: Array = (style.changes + 10 * usual) / (style.changes.sum(1, keepdims=True) + 10)
-        self._flow = np.clip(self.follows / usual, 0.02, 2) ** FLOW
+        follows = (style.changes + 10 * usual) / (style.changes.sum(1, keepdims=True) + 10)
+        self.changes: Array = follows * (1 - np.eye(TRIADS))  # odds on each other triad after each
+        self._flow = np.clip(follows / usual, 0.02, 2) ** FLOW
         np.fill_diagonal(self._flow, 1)
 
     def choose(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, kernel, subkernel
 from sideman.engine.harmony.graph import Graph
 
 BEAM, CAP, DEPTH = 10.0, 300, 512
@@ -110,7 +110,7 @@ def _advance(graph: Graph, work: Workspace, prices: Array, beam: float) -> None:
         tally["steps"] += 1
 
 
-@kernel
+@subkernel
 def _expand(graph: Graph, work: Workspace, prices: Array, beam: float) -> tuple[int, float]:
     """Makes the step's candidates. Returns their number and the lowest cost."""
     tokens, candidates, slot = work.tokens, work.candidates, work.slot
@@ -141,7 +141,7 @@ def _expand(graph: Graph, work: Workspace, prices: Array, beam: float) -> tuple[
     return count, best
 
 
-@kernel
+@subkernel
 def _prune(work: Workspace, count: int, best: float, beam: float) -> int:
     """Turns the candidates within the beam and the cap into tokens, the best one first. Returns their number."""
     tokens, candidates, histogram = work.tokens, work.candidates, work.histogram
@@ -172,7 +172,7 @@ def _prune(work: Workspace, count: int, best: float, beam: float) -> int:
     return kept
 
 
-@kernel
+@subkernel
 def _follow_free_arcs(graph: Graph, work: Workspace, count: int) -> int:
     """Adds the tokens that free arcs lead to. Returns the new number of tokens."""
     tokens, slot, queue = work.tokens, work.slot, work.queue

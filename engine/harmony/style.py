@@ -1,9 +1,8 @@
 """All that the harmonizer knows of a style."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +99,8 @@ def transposed(entries: Array, semitones: Array | int) -> Array:
     return moved
 
 
-def triads_of(qualities: Sequence[str]) -> Array:
+@cache
+def triads_of(qualities: tuple[str, ...]) -> Array:
     """Of each codebook entry."""
     return np.array(
         [12 * (Chord(0, quality).triad.quality == "min") + root for quality in qualities for root in range(12)]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sideman.engine.compiled import Array, Record, kernel
+from sideman.engine.compiled import Array, Record, kernel, subkernel
 from sideman.engine.pulse.guesses import BEATS, FIRST_TICK, IMPROVISED, LONGEST_GAP, MANNERS, TICKS
 
 RIVALS = 4  # pulses that are compared
@@ -27,12 +27,12 @@ READING = np.dtype(
 )
 
 
-@kernel
+@subkernel
 def _beat_of(guess: Record) -> float:
     return float(guess["tick"] / TICKS - guess["time"] / guess["period"])
 
 
-@kernel
+@subkernel
 def _same_pulse(beat: float, period: float, other_beat: float, other_period: float) -> bool:
     lead = beat - other_beat
     return abs(period - other_period) < 0.16 * period and abs(lead - round(lead)) < 0.17
@@ -49,7 +49,7 @@ def agree(
     for index in range(count):
         guesses[index]["group"] = -1
         total += guesses[index]["weight"]
-    winner, winning = 0, 0.0
+    winner, winning = np.int64(0), 0.0  # a literal would have what it is passed to compiled twice
     for _ in range(RIVALS):
         leader = -1
         for index in range(count):
@@ -66,12 +66,13 @@ def agree(
         in_use = _same_pulse(beat, period, reading["beat"], reading["period"])
         score = support * (loyalty if in_use else 1.0)
         if score > winning:
-            winner, winning, reading["changed"], reading["confidence"] = leader, score, not in_use, support / total
-    _average(guesses, count, winner, reading, bar_loyalty)
-    _foresee(guesses, count, winner, gaps, reading)
+            winner, winning = np.int64(leader), score
+            reading["changed"], reading["confidence"] = not in_use, support / total
+    _average(guesses, count, int(winner), reading, bar_loyalty)
+    _foresee(guesses, count, int(winner), gaps, reading)
 
 
-@kernel
+@subkernel
 def _average(guesses: Array, count: int, group: int, reading: Record, loyalty: float) -> None:
     phase, votes = _beat_of(guesses[group]) % 1, reading["votes"]
     support = lead = period = 0.0
@@ -94,7 +95,7 @@ def _average(guesses: Array, count: int, group: int, reading: Record, loyalty: f
     reading["metre"], reading["counted"] = metre, guesses[group]["counted"] > 0
 
 
-@kernel
+@subkernel
 def _foresee(guesses: Array, count: int, group: int, gaps: Array, reading: Record) -> None:
     expected, variance = reading["expected"], reading["variance"]
     reading["first_ahead"] = math.floor(reading["beat"] + 1.15)

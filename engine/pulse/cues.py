@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, kernel, subkernel
 
 # Where each group of cues starts.
 INTERVAL, RATIO, LEAP, FAMILIAR, LAGS, ECHOES, PLAIN, CUES = 0, 32, 53, 68, 80, 128, 176, 185
@@ -27,7 +27,7 @@ PAST = np.dtype(
 )
 
 
-@kernel
+@subkernel
 def _spread(bins: Array, position: float, amount: float) -> None:
     """Shares an amount between the two bins around a position from 0 to 1."""
     place = min(max(position, 0.0), 0.9999) * (len(bins) - 1)

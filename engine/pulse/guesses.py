@@ -14,7 +14,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sideman.engine.compiled import Array, Record, kernel
+from sideman.engine.compiled import Array, Record, kernel, subkernel
 from sideman.engine.theory.metre import Metre
 
 METRES = Metre(2, 4), Metre(3, 4), Metre(4, 4), Metre(6, 8)
@@ -123,7 +123,7 @@ def hear(population: Population, interval: float, evidence: Array) -> None:
         _breed(population)
 
 
-@kernel
+@subkernel
 def _new(population: Population, guess: Record, weight: float, time: float, period: float, doubt: float) -> Record:
     guess["weight"], guess["time"], guess["period"] = weight, time, period
     guess["time_var"], guess["covar"], guess["period_var"] = 0.02**2, 0.0, (doubt * period) ** 2
@@ -131,13 +131,13 @@ def _new(population: Population, guess: Record, weight: float, time: float, peri
     return guess
 
 
-@kernel
+@subkernel
 def _node(state: Array) -> int:
     state[0]["nodes"] = (state[0]["nodes"] + 1) % 2**31
     return int(state[0]["nodes"])
 
 
-@kernel
+@subkernel
 def _record(tape: Array, state: Array, parent: int, child: int, weight: float, evidence: tuple[int, ...]) -> None:
     """Node 0 is no guess's, and an index of -1 is no evidence."""
     if state[0]["links"] < len(tape):
@@ -148,7 +148,7 @@ def _record(tape: Array, state: Array, parent: int, child: int, weight: float, e
         state[0]["links"] += 1
 
 
-@kernel
+@subkernel
 def _begin(population: Population, born: int, total: float) -> int:
     """Adds guesses that the note starts a tune, most likely on a downbeat. Returns the litter's new size."""
     state, odds = population.state[0], population.odds
@@ -172,7 +172,7 @@ def _begin(population: Population, born: int, total: float) -> int:
     return born
 
 
-@kernel
+@subkernel
 def _split(population: Population, interval: float) -> int:
     """Fills the litter, and returns its size."""
     guesses, litter, cells, _, odds, state, gaps, tape = population
@@ -247,7 +247,7 @@ def _split(population: Population, interval: float) -> int:
     return born
 
 
-@kernel
+@subkernel
 def _select(population: Population, born: int) -> None:
     """Makes the heaviest of the litter the new guesses."""
     litter, guesses, histogram = population.litter, population.guesses, population.histogram
@@ -274,7 +274,7 @@ def _select(population: Population, born: int) -> None:
     population.state[0]["guesses"] = count
 
 
-@kernel
+@subkernel
 def _vary(population: Population, kind: int) -> Record:
     """Adds a light copy of the heaviest guess."""
     state, parent = population.state[0], population.guesses[0]
@@ -291,7 +291,7 @@ def _vary(population: Population, kind: int) -> Record:
     return guess
 
 
-@kernel
+@subkernel
 def _breed(population: Population) -> None:
     """A count-in settles the metre and the tempo, but the band may still have slipped."""
     parent = population.guesses[0]

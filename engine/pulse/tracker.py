@@ -13,6 +13,7 @@ from sideman.engine.pulse import consensus, cues, guesses
 from sideman.engine.pulse.guesses import FREE, METRES, RUBATO, Population
 from sideman.engine.pulse.taps import Count
 from sideman.engine.pulse.timeline import NEVER, SECOND, Timeline
+from sideman.engine.pulse.triple import TripleTime
 from sideman.engine.theory.metre import Metre
 
 SLOWEST_HEARD, FASTEST_HEARD = 32, 350
@@ -23,6 +24,7 @@ LOYALTIES, COUNTED_BAR = ((1.5, 2.0), (6.0, 4.0), (100.0, 30.0)), 200.0
 FORGETTING = 8 * SECOND, 20 * SECOND  # a rest after which nothing of the last tune is kept; and if it was counted in
 TOGETHERNESS = 0.07  # seconds within which two beats are heard as one
 WAITING, WAITING_FROM = 5.0, 0.03  # against the best wait at full elasticity; and the seconds that are not waited
+_IN_THREE = slice(*(guesses.TICK + guesses.FIRST_TICK[METRES.index(Metre(3)) :][:2]).tolist())
 
 
 class Rhythms(NamedTuple):
@@ -52,7 +54,7 @@ class Tracker:
             )
         self._network = Recurrent(Layers(*rhythms[1:]))
         self._cues, self._evidence = self._network.inputs[0], self._network.outputs[0]
-        self._past = np.zeros(1, cues.PAST)
+        self._past, self._triple = np.zeros(1, cues.PAST), TripleTime()
         self._population = Population.of(rhythms.gaps)
         self._state = self._population.state[0]
         self._state["given_period"][0] = 60 / tempo if tempo else 0
@@ -61,6 +63,7 @@ class Tracker:
             self._state["prior"] = np.arange(len(METRES)) == nearest_metre(metre)
         self._readings = np.zeros(1, consensus.READING)
         self._reading = self._readings[0]
+        self._variance, self._expected = self._reading["variance"], self._reading["expected"]
         self._given_metre, self._elasticity = metre, elasticity
         self._count: Count | None = None
         self._last = -NEVER  # the time that the guesses count from
@@ -75,6 +78,7 @@ class Tracker:
         cues.describe(self._past, now / SECOND, onset.pitch, onset.velocity, onset.held_before / SECOND, self._cues)
         self._cues[cues.COUNTED] = bool(self._count)
         self._network.step()
+        self._evidence[_IN_THREE] += self._triple.hear(onset, self._timeline.period)
         interval, self._last = (now - self._last) / SECOND, now
         guesses.hear(self._population, interval, self._evidence)
         pulse, bar = LOYALTIES[(self._steady_notes >= SURE_FOR) + (self._steady_notes >= 2 * SETTLED)]
@@ -114,11 +118,11 @@ class Tracker:
         The best wait is the one most likely to land within TOGETHERNESS of a normally distributed beat.
         """
         reading = self._reading
-        beats = reading["beat"] + (time - self._last) / SECOND / reading["period"]
+        beats = float(reading["beat"]) + (time - self._last) / SECOND / float(reading["period"])
         ahead = round(beats) - int(reading["first_ahead"])
         if not 0 <= ahead < consensus.AHEAD or abs(beats - round(beats)) > 0.1:
             return 0
-        best = -reading["variance"][ahead] * math.log(1.001 - reading["expected"][ahead]) / (2 * TOGETHERNESS)
+        best = -self._variance.item(ahead) * math.log(1.001 - self._expected.item(ahead)) / (2 * TOGETHERNESS)
         return int(max(best * WAITING * self._elasticity - WAITING_FROM, 0) * SECOND)
 
     def pause(self) -> None:
@@ -129,6 +133,7 @@ class Tracker:
         if not keep_notes:
             self._network.restart()
             self._past.fill(0)
+            self._triple = TripleTime()
             self._last = now
         self._state["guesses"] = self._state["counted_metres"] = self._steady_notes = self._octaves = 0
         self._reading["beat"], self._reading["period"] = 0, 100

@@ -38,6 +38,7 @@ QUALITIES = {
 }
 
 
+_TONES = {name: [tuple((root + n) % 12 for n in q.intervals) for root in range(12)] for name, q in QUALITIES.items()}
 LETTERS = "CDEFGAB"
 DEGREES = "1", "b2", "2", "b3", "3", "4", "b5", "5", "#5", "6", "b7", "7"
 NUMERALS = (
@@ -54,7 +55,7 @@ class Chord(NamedTuple):
     @property
     def tones(self) -> tuple[int, ...]:
         """Pitch classes, from the root."""
-        return tuple((self.root + interval) % 12 for interval in QUALITIES[self.quality].intervals)
+        return _TONES[self.quality][self.root % 12]
 
     @property
     def triad(self) -> "Chord":

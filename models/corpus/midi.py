@@ -2,22 +2,28 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import symusic
 from numpy.typing import ArrayLike
 
 from sideman.engine.compiled import Array
 from sideman.engine.errors import SidemanError
+from sideman.engine.events import BEND, CONTROL, DRUMS, NOTE_OFF, NOTE_ON
+from sideman.engine.pitch_bend import CENTRE, Bends
 from sideman.engine.pulse.timeline import SECOND
+from sideman.engine.sounding import OneChannel
 from sideman.engine.theory.metre import Metre
+from sideman.models.corpus import smf
 from sideman.models.corpus.song import NOTE
 
-LARGEST, LONGEST = 64 * 2**20, 12 * 3600 * SECOND
-MOST_CHUNKS, END_OF_TRACK = 1000, b"\xff\x2f\x00"
-RELEASES = bytes(byte for channel in range(16) for pitch in range(128) for byte in (0x80 | channel, pitch, 0, 0))
+LARGEST, LONGEST = 16 * 2**20, 12 * 3600 * SECOND
+SMPTE = 0x8000  # a division from here up counts frames of time code
+BANK, DRUM_BANKS, GS_RHYTHM_PART = 0, {120, 126, 127}, rb"\x41.\x42\x12\x40([\x10-\x1f])\x15[\x01\x02]"
+Messages = list[tuple[int, tuple[int, ...]]]
 USUAL_TEMPO = 500_000  # microseconds a quarter note, until a file says otherwise
 
 
@@ -62,6 +68,7 @@ class TempoMap:
 class MidiFile(NamedTuple):
     tracks: list[Track]  # those with pitched notes
     tempo_map: TempoMap
+    has_beats: bool = True  # as it has not in SMPTE timing
 
     def melody(self) -> Track:
         """The track that is named for the melody, or else sounds most like one: high, long and in single notes."""
@@ -90,50 +97,82 @@ class MidiFile(NamedTuple):
 
 
 def read_midi(path: Path) -> MidiFile:
-    if path.stat().st_size > LARGEST:
+    with path.open("rb") as opened:
+        content = opened.read(LARGEST + 1)
+    if len(content) > LARGEST:
         raise SidemanError(f"it is larger than the limit of {LARGEST >> 20} MB")
-    try:
-        score = symusic.Score.from_midi(_with_releases(path.read_bytes()))
-    except (RuntimeError, ValueError) as error:
-        raise SidemanError("it is not a MIDI file, or is damaged") from error
-    if score.ticks_per_quarter <= 0:
-        raise SidemanError("it is damaged: a quarter note has no length")
-    tempo_map = TempoMap(
-        score.ticks_per_quarter,
-        {tempo.time: tempo.mspq for tempo in score.tempos if tempo.mspq > 0},
-        {m.time: Metre(m.numerator, m.denominator) for m in score.time_signatures if m.numerator and m.denominator},
-    )
-    tracks = [_track(track) for track in score.tracks if len(track.notes) and not track.is_drum]
-    if not tracks:
-        raise SidemanError("it has only drums" if score.note_num() else "it has no notes")
-    if score.start() < 0 or tempo_map.time_of(score.end()) > LONGEST:
+    file = smf.parse(content)
+    tempo_map, drums = _tempo_map(file), _drum_channels(file)
+    parts = [(chunk, *part) for chunk in file.chunks for part in _parts(chunk)]
+    tracks = [(channel, _track(chunk, messages)) for chunk, channel, messages in parts]
+    pitched = [track for channel, track in tracks if len(track.notes) and channel not in drums]
+    if not pitched:
+        raise SidemanError("it has only drums" if any(len(track.notes) for _, track in tracks) else "it has no notes")
+    if tempo_map.time_of(max(track.notes["end"].max() for track in pitched)) > LONGEST:
         raise SidemanError(f"it is longer than the limit of {LONGEST // SECOND // 3600} hours")
-    return MidiFile(tracks, tempo_map)
+    return MidiFile(pitched, tempo_map, has_beats=file.division < SMPTE)
 
 
-def _with_releases(content: bytes) -> bytes:
-    """Releases every key at the end of each track, since symusic drops a note that is never released."""
-    chunks: list[bytes] = []
-    start = 0
-    while start + 8 <= len(content) and len(chunks) < MOST_CHUNKS:
-        end = start + 8 + int.from_bytes(content[start + 4 : start + 8])
-        chunk, start = content[start:end], end
-        if chunk.startswith(b"MTrk") and chunk.endswith(END_OF_TRACK) and end <= len(content):
-            body = chunk[8 : -len(END_OF_TRACK)] + RELEASES + END_OF_TRACK
-            chunk = b"MTrk" + len(body).to_bytes(4) + body
-        chunks.append(chunk)
-    return b"".join(chunks) + content[start:]
+def _tempo_map(file: smf.Smf) -> TempoMap:
+    """In SMPTE timing a quarter note stands for a second."""
+    frames = 256 - (file.division >> 8)
+    ticks = file.division if file.division < SMPTE else (30 if frames == 29 else frames) * (file.division & 0xFF)
+    if not ticks:
+        raise SidemanError("it is damaged: a tick has no length")
+    if file.division >= SMPTE:
+        return TempoMap(ticks, {0: 1_001_000 if frames == 29 else SECOND}, {})
+    tempos, metres = {}, {}
+    for tick, kind, content in (meta for chunk in file.chunks for meta in chunk.metas):
+        if kind == smf.TEMPO and len(content) == 3 and any(content):
+            tempos[tick] = int.from_bytes(content)
+        elif kind == smf.TIME_SIGNATURE and len(content) >= 2 and 0 < content[0] < 100 and content[1] <= 5:
+            metres[tick] = Metre(content[0], 2 ** content[1])
+    return TempoMap(ticks, tempos, metres)
 
 
-def _track(track: symusic.Track) -> Track:
-    columns = track.notes.numpy()
-    notes = np.zeros(len(track.notes), NOTE)
-    notes["start"], notes["pitch"], notes["velocity"] = columns["time"], columns["pitch"], columns["velocity"]
-    notes["end"] = notes["start"] + columns["duration"]
-    controls, bends = track.controls.numpy(), track.pitch_bends.numpy()
-    return Track(
-        track.name.strip(),
-        notes[np.argsort(notes["start"], kind="stable")],
-        np.column_stack([controls["time"], controls["number"], controls["value"]]),
-        np.column_stack([bends["time"], bends["value"]]),
-    )
+def _drum_channels(file: smf.Smf) -> set[int]:
+    """Channel 10, and any that only ever has a drum bank of GM2 or XG, or that GS makes a rhythm part."""
+    banks = defaultdict(set)
+    for _, data in (message for chunk in file.chunks for message in chunk.messages):
+        if data[0] & 0xF0 == CONTROL and data[1] == BANK:
+            banks[data[0] & 0x0F].add(data[2])
+    drums = {DRUMS} | {channel for channel, chosen in banks.items() if chosen <= DRUM_BANKS}
+    for _, kind, content in (meta for chunk in file.chunks for meta in chunk.metas):
+        if kind == smf.SYSEX and (found := re.match(GS_RHYTHM_PART, content, re.DOTALL)):
+            part = found[1][0] & 0x0F
+            drums.add(DRUMS if part == 0 else part - 1 if part < 10 else part)
+    return drums
+
+
+def _parts(chunk: smf.Chunk) -> Iterator[tuple[int, Messages]]:
+    """By channel. The channels of an MPE zone are one part."""
+    channels, bends = defaultdict(list), Bends()
+    for message in chunk.messages:
+        channels[message[1][0] & 0x0F].append(message)
+    for _, data in channels[0][:200] + channels[15][:200]:
+        bends.hear(data)
+    if any(map(bends.is_member, channels)):
+        line = OneChannel(0)
+        yield 0, [(tick, converted) for tick, data in chunk.messages for converted in line.convert(data)]
+    else:
+        yield from sorted(channels.items())
+
+
+def _track(chunk: smf.Chunk, messages: Messages) -> Track:
+    """A key that is struck twice is released in the same order. One that never is lasts to the end."""
+    notes, controls, bends = [], [], []
+    down: dict[int, deque[list[int]]] = defaultdict(deque)
+    for tick, data in messages:
+        kind = data[0] & 0xF0
+        if kind == NOTE_ON and data[2]:
+            notes.append([tick, chunk.end, data[1], data[2]])
+            down[data[1]].append(notes[-1])
+        elif kind in (NOTE_ON, NOTE_OFF) and down[data[1]]:
+            down[data[1]].popleft()[1] = tick
+        elif kind == CONTROL:
+            controls.append((tick, data[1], data[2]))
+        elif kind == BEND:
+            bends.append((tick, (data[2] << 7 | data[1]) - CENTRE))
+    name = next((content for _, kind, content in chunk.metas if kind == smf.NAME), b"").decode(errors="replace")
+    tables = np.array(controls, int).reshape(-1, 3), np.array(bends, int).reshape(-1, 2)
+    return Track(name.strip("\0 \t\r\n"), np.array(list(map(tuple, notes)), NOTE), *tables)

@@ -48,8 +48,9 @@ def read_card(path: Path) -> Card:
 
 def save(path: Path, style: Style, card: Card) -> None:
     facts = {"kind": "style"} | {
-        name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution", "boldness", "name")
+        name: getattr(style, name) for name in ("qualities", "signatures", "view", "resolution", "boldness")
     }
+    facts |= {"like": style.name} if style.name else {}
     tables = {name: getattr(style, name) for name in TABLES}
     if style.network:  # half precision halves the file, and changes no chord to speak of
         tables |= {f"network_{name}": array.astype(np.float16) for name, array in style.network._asdict().items()}
@@ -68,7 +69,7 @@ def load(path: Path) -> Model:
             resolution=Resolution(card["resolution"]),
             network=_network(arrays),
             boldness=float(card["boldness"]),
-            name=str(card.get("name") or (path.stem if path.parent == SHIPPED else "")),
+            name=path.stem if path.parent == SHIPPED else str(card.get("like", "")),
         )
         if not _is_consistent(style):
             raise ValueError("its arrays do not fit together")

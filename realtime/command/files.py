@@ -5,6 +5,7 @@ from argparse import Namespace
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,16 +27,14 @@ from sideman.realtime.tuning import tune_up
 
 MOST_VARIATIONS = 12
 Accompany = Callable[[Performance, Settings], Iterator[list[Action]]]
+_tune_up = cache(tune_up)
 
 
 def replay(options: Namespace) -> int:
     timings, latencies = array("q"), array("q")
-    warm: set[Settings] = set()
 
     def on_virtual_clock(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
-        if settings not in warm:
-            tune_up(settings)
-            warm.add(settings)
+        _tune_up(settings)
         yield virtual.replay(performance, Rig(settings), timings)
 
     def through_ports(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
@@ -71,7 +70,7 @@ def _spread(nanoseconds: Sequence[int]) -> str:
 def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany, versions: int = 1) -> int:
     """One bad file does not stop the others."""
     settings, files, status = defaults.changed(vars(options)), options.files, 0
-    lineup.accompanist(replace(settings, tempo=None), lineup.rehearsed(settings))  # a bad option is reported once
+    _tune_up(replace(settings, tempo=None))  # and a bad option is reported once
     if options.out.exists() and not options.out.is_dir():
         raise SidemanError(f"--out names a folder, and {options.out} is a file")
     if ".wav" in options.also:
@@ -109,6 +108,10 @@ def _read(path: Path, options: Namespace, defaults: Settings) -> tuple[Performan
     if settings.clock in ("midi", "link"):
         raise SidemanError(f"a MIDI file carries no --clock {settings.clock}; --clock file takes its tempo map")
     file = read_midi(path)
+    if settings.clock == "file" and not file.has_beats:
+        if options.clock:
+            raise SidemanError("it is timed in SMPTE frames, which give no beat; try --clock follow")
+        settings = replace(settings, clock="follow")
     track = file.find(options.track) if options.track else file.bass() if settings.solo else file.melody()
     if len(file.tracks) > 1:
         part = "bass" if settings.solo else "melody"

@@ -1,5 +1,6 @@
 """`sideman play` and `sideman ports`."""
 
+import gc
 import secrets
 from argparse import Namespace
 from contextlib import ExitStack, closing
@@ -21,6 +22,7 @@ STAGE_BACKLOG = 2**18  # bytes
 
 
 def play(options: Namespace) -> int:
+    gc.disable()  # until all is loaded
     api = _api(options)
     take = options.take and options.take.with_name(options.take.name.removesuffix(".take") + ".take")
     with ExitStack() as stack:

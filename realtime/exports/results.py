@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Midi
 from sideman.engine.pulse.timeline import SECOND
+from sideman.engine.sounding import OneChannel
 from sideman.models.store.files import write_whole
 from sideman.realtime.replay.performance import Performance
-from sideman.realtime.sounding import OneChannel
 
 ALWAYS = ".mid", ".lab", ".beats"
 # The module and function that make each. Some need an extra, so they are imported when wanted.

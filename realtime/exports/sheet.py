@@ -1,5 +1,6 @@
 """A lead sheet in MusicXML, through music21: the melody on the grid, with the chords that sounded."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
@@ -118,8 +119,9 @@ def lead_sheet(result: Result) -> bytes:
         raise SidemanError("it has no melody to write down")
     usual = Counter(bar.metre for bar in grid.bars).most_common(1)[0][0]
     melody = quantized(split_top(played)[0], usual.compound)
-    chords = {round(float(grid.beat_at(change.time))): change for change, _ in result.chords}
-    last = max([float(melody[-1][1]) - 0.01, *chords])
+    parts = 3 if usual.compound else 2
+    chords = {Fraction(round(parts * float(grid.beat_at(change.time))), parts): change for change, _ in result.chords}
+    last = max([melody[-1][1] - Fraction(1, 100), *chords])
     bars = [bar for bar in grid.bars if bar.first <= last]
     bars = bars[sum(bar.first <= melody[0][0] for bar in bars) - 1 :]
     if len(bars) > MOST_BARS:
@@ -127,7 +129,7 @@ def lead_sheet(result: Result) -> bytes:
     home = Counter(change.key for change, _ in result.chords[len(chords) // 4 :]).most_common(1) or [(None, 0)]
     spelling = home[0][0] or Key(0)
     part, quarters = stream.Part(), _quarters(bars)
-    part.partName, part.partAbbreviation = "Melody", ""
+    part.partName = "Melody"
     part.insert(0, clef.TrebleClef() if np.median(played["pitch"]) >= 57 else clef.BassClef())
     part.insert(0, key.Key(_name(spelling.spell(spelling.tonic)), "minor" if spelling.minor else "major"))
     if result.beats:
@@ -140,8 +142,15 @@ def lead_sheet(result: Result) -> bytes:
         written = pitch.Pitch(_name(spelling.spell(number)), octave=number // 12 - 1)
         written.accidental = written.accidental if written.alter else None
         part.insert(quarters(start), note.Note(written, quarterLength=quarters(end) - quarters(start)))
+    length = quarters(Fraction(bars[-1].first + bars[-1].beats))
+    part.makeRests(refStreamOrTimeRange=[0, length], fillGaps=True, inPlace=True)
+    part.makeNotation(inPlace=True)
+    measures, firsts = list(part.getElementsByClass(stream.Measure)), [bar.first for bar in bars]
     for beat, (_, chord, _) in chords.items():
+        index = max(bisect_right(firsts, beat) - 1, 0)
         if chord:
-            part.insert(quarters(Fraction(max(beat, bars[0].first))), _symbol(chord, spelling))
+            measures[index].insert(
+                max(beat - firsts[index], 0) * Fraction(bars[index].quarters), _symbol(chord, spelling)
+            )
     score = stream.Score([metadata.Metadata(title=result.title, composer=""), part])
     return GeneralObjectExporter(score).parse()

@@ -8,6 +8,7 @@ from sideman.engine.band.voicing import Voicing
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import BASS, MELODY, PARTS, Action, Cue, Event, Midi, Order
 from sideman.engine.harmony.taste import Pace, Richness
+from sideman.engine.sounding import Message, OneChannel, Sounding
 from sideman.models.store import patterns, styles
 from sideman.realtime import lineup
 from sideman.realtime.companion import Companion
@@ -22,7 +23,6 @@ from sideman.realtime.live.setup import Setup, read_order
 from sideman.realtime.rig import CHANGEABLE, Rig
 from sideman.realtime.settings import AUTO, Settings
 from sideman.realtime.settings_file import SEPARATOR
-from sideman.realtime.sounding import Message, OneChannel, Sounding
 from sideman.realtime.takes import take
 
 PRESSURES = 0xA0, 0xD0  # aftertouch, which may come in floods and means nothing to the engine
@@ -105,8 +105,10 @@ class Desk:
 
     def refresh(self, now: int) -> None:
         """Looks for ports that have come or gone."""
-        if self.ports.refresh() or self._mix != self._mixer.mix:
+        outputs, changed = self.ports.in_use.outputs, self.ports.refresh()
+        if self._mix != self._mixer.mix or outputs != self.ports.in_use.outputs:
             self._send(now, self._mixer.remix(self._mix))
+        if changed:
             self._show_status()
         while self.ports.news:
             self.say(self.ports.news.pop(0))

@@ -11,9 +11,12 @@ from collections.abc import Sequence
 
 from sideman.engine.events import DRUMS, NOTE_OFF, NOTE_ON
 from sideman.engine.pulse.timeline import MILLISECOND
-from sideman.realtime.sounding import Message
+from sideman.engine.sounding import Message
 
-WINDOW, PROMPT = 300 * MILLISECOND, 25 * MILLISECOND  # for an echo to come; and for that of a controller, unproven
+WINDOW, PROMPT = (
+    300 * MILLISECOND,
+    30 * MILLISECOND,
+)  # for an echo to come; and for one to count while no loop is proven
 PROOF = 2  # of the band's notes in a row
 
 
@@ -49,8 +52,9 @@ class EchoGuard:
                 self._dropped[key] -= echo
             elif likeness[0] == NOTE_ON:
                 self._streak += by_band
-                echo = self.is_looped or key in self._down or (by_band and channel == key[0] != self._player)
-                self._dropped[key] += echo
+                certain = self.is_looped or (by_band and channel == key[0] != self._player)
+                echo = certain or (key in self._down and now - time < PROMPT)
+                self._dropped[key] += certain  # in doubt a release goes through, since that can leave nothing stuck
             else:
                 echo = self.is_looped or now - time < PROMPT
             if echo or by_band:
@@ -67,3 +71,4 @@ class EchoGuard:
             _, likeness, channel, _ = self._awaited.popleft()
             if likeness[0] == NOTE_ON and channel != DRUMS:  # which a thru may filter out
                 self._streak = 0
+                self._dropped.clear()

@@ -35,6 +35,7 @@ class LiveLoop:
         with contextlib.suppress(AttributeError, OSError):  # where the system allows it
             os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(PRIORITY))
         gc.freeze()
+        gc.enable()
 
     def stop(self) -> None:
         self._running = False

@@ -15,8 +15,8 @@ from sideman.engine.events import (
     PROGRAM,
     SUSTAIN,
 )
+from sideman.engine.sounding import Message, Sounding
 from sideman.realtime.live.routing import Sound
-from sideman.realtime.sounding import Message, Sounding
 
 SPARE_CHANNEL = 3  # for Sideman's own melody on a piano, whose player has the first
 

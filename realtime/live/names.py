@@ -47,11 +47,11 @@ def listing(names: Sequence[str], indexes: Sequence[int]) -> str:
     return "\n".join(f"{index + 1:3}  {names[index]}" for index in indexes) or "     none"
 
 
-def keyboards(names: Sequence[str], api: str) -> list[int]:
+def keyboards(names: Sequence[str], api: str, or_a_program: bool = True) -> list[int]:
     """Every hardware input; or, with none, a program's if there is only one. Never a port that may loop back."""
     others = [index for index, name in enumerate(names) if not is_own(name) and not _LOOPBACK.search(name)]
     hardware = [index for index in others if not re.search(_SOFTWARE.get(api, "$^"), names[index])]
-    return hardware or (others if len(others) == 1 else [])
+    return hardware or (others if len(others) == 1 and or_a_program else [])
 
 
 def synths(names: Sequence[str]) -> list[int]:

@@ -1,6 +1,6 @@
 """MIDI ports, straight through python-rtmidi. Inputs are polled: its callbacks hang or crash when a port closes.
 
-Nor does it say when a device comes or goes, or when a JACK server dies. So `refresh` compares the lists of ports.
+Nor does it say when a device comes or goes, so `refresh` compares the lists of ports.
 """
 
 import time
@@ -12,15 +12,15 @@ from typing import Any
 import rtmidi
 
 from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, CONTINUE, SONG_POSITION, START, TICK
+from sideman.engine.sounding import Message, Sounding, is_whole
 from sideman.realtime.live import names
-from sideman.realtime.live.backend import APIS, CLIENT, has_virtual_ports, muted_stderr, works
+from sideman.realtime.live.backend import APIS, CLIENT, has_virtual_ports, muted_stderr
+from sideman.realtime.live.jack_watch import JackWatch
 from sideman.realtime.live.routing import Available, Wishes, route
-from sideman.realtime.sounding import Message, Sounding, is_whole
 
 QUEUE = 2**14  # messages that may wait at an input
 DRAIN = 0.1  # seconds for the last messages to leave before their port closes
 SENSELESS = 0.6  # seconds without active sensing, from a device that sends it, which mean that its cable is out
-MOST_UNCHECKED = 1000  # messages sent between looks at the server: with none, the 2,341st would block for ever
 VIRTUAL = ""  # the label of Sideman's own
 
 
@@ -55,7 +55,9 @@ class Ports:
         self._closing: list[_Port] = []
         self._refused: set[str] = set()
         self._made_up: deque[Message] = deque()  # releases for an input that has gone
-        self._sounding, self._unchecked = Sounding(), 0
+        self._sounding = Sounding()
+        self._watch: JackWatch | None = None
+        self._fed = False  # whether something is playing into Sideman's own input
         self._clock_port: _Port | None = None
         self._routed: tuple[Available, Wishes] | None = None
         self._lost = False
@@ -66,8 +68,10 @@ class Ports:
 
     def refresh(self) -> bool:
         """Opens and closes ports to suit the wishes. Returns whether anything changed."""
-        self._unchecked = 0
         self._delete(self._closing)
+        if self._watch and self._watch.gone:
+            self._lose_server()
+            return True
         if not self.api or not (self._inputs or self._join()):
             before, self.sound = self.sound, route(self.listed, self.wishes, self.api, self._has_page).sound
             return self.sound is not before
@@ -76,13 +80,12 @@ class Ports:
                 port.sensed = 0
                 self._let_go(port)
         earlier, self.listed = self.listed, self._list()
-        if self.api == "jack" and not self.listed.inputs:  # not even Sideman's own
-            self._lose_server()
-        elif (self.listed, self.wishes) != self._routed or self._refused:
+        if (self.listed, self.wishes) != self._routed or self._refused:
             if set(earlier.inputs) - set(self.listed.inputs) - {port.name for port in self._inputs.values()}:
                 self._let_go(self._inputs[VIRTUAL])  # it may have been playing into that
+                self._fed = False
             return self._reroute()
-        return self._lost
+        return False
 
     def receive(self) -> Message | None:
         if self._made_up:
@@ -94,18 +97,15 @@ class Ports:
                         port.sensed = time.monotonic()
                     if data[0] < 0xF0:
                         port.sounding.note(data)
+                        if not port.name and not self._fed:
+                            self._feed()
                         return data
                     if self._keeps_time(port, data[0]):
                         return data
         return None
 
     def send(self, messages: Sequence[Message]) -> None:
-        self._unchecked += len(messages)
-        if self._unchecked > MOST_UNCHECKED and self._outputs:
-            self._unchecked = len(messages)
-            if self.api == "jack" and not self._list().inputs:
-                self._lose_server()
-        for port in self._outputs.values():
+        for port in () if self._watch and self._watch.gone else self._outputs.values():
             for data in messages if port.name or self.api != "winmm" else ():
                 port.client.send_message(data)
         for data in messages:
@@ -116,17 +116,21 @@ class Ports:
         time.sleep(DRAIN * bool(self._outputs))
         self._drop_all()
 
+    def _feed(self) -> None:
+        """A program that has been connected to Sideman's own input must not be heard a second time."""
+        self._fed = True
+        self._reroute()
+
     def _join(self) -> bool:
         """Sideman's own pair of clients also lists the others, so polling opens nothing."""
-        if self._lost and not works(APIS[self.api]):
-            return False
         try:
             with muted_stderr():
+                self._watch = JackWatch(f"watch-{self._client}") if self.api == "jack" else None
                 self._inputs[VIRTUAL], self._outputs[VIRTUAL] = _Port(self._new(True)), _Port(self._new(False))
                 if has_virtual_ports(self.api):
                     self._inputs[VIRTUAL].client.open_virtual_port("in")
                     self._outputs[VIRTUAL].client.open_virtual_port("out")
-        except (rtmidi.RtMidiError, SystemError):
+        except (rtmidi.RtMidiError, SystemError, ConnectionError):
             self._drop_all()
             return False
         self.news += [f"The {self.api.upper()} server is back"] * self._lost
@@ -145,7 +149,7 @@ class Ports:
 
     def _reroute(self) -> bool:
         before = self.in_use, self.sound, self._routed
-        *chosen, self.sound = route(self.listed, self.wishes, self.api, self._has_page)
+        *chosen, self.sound = route(self.listed, self.wishes, self.api, self._has_page, self._fed)
         self._routed, refused, self._refused = (self.listed, self.wishes), self._refused, set()
         for ports, listed, indexes in zip((self._inputs, self._outputs), self.listed, chosen, strict=True):
             labels, is_input = names.labels(listed, self.api), ports is self._inputs
@@ -200,8 +204,12 @@ class Ports:
 
     def _drop_all(self) -> None:
         self._closing += [*self._inputs.values(), *self._outputs.values()]
-        self._inputs, self._outputs, self._routed = {}, {}, None
+        self._inputs, self._outputs, self._routed, self.listed = {}, {}, None, Available([], [])
         self._delete(self._closing)
+        if self._watch:
+            with muted_stderr():
+                self._watch.close()
+            self._watch = None
 
     def _delete(self, ports: list[_Port]) -> None:
         while ports:

@@ -34,9 +34,9 @@ class Routing(NamedTuple):
     sound: Sound
 
 
-def route(ports: Available, wishes: Wishes, api: str, has_page: bool = False) -> Routing:
+def route(ports: Available, wishes: Wishes, api: str, has_page: bool = False, is_fed: bool = False) -> Routing:
     """From every keyboard; to the page or, with none, to a software synth or else back to the first keyboard."""
-    keyboards = names.keyboards(ports.inputs, api)
+    keyboards = names.keyboards(ports.inputs, api, or_a_program=not is_fed)
     inputs = [n for wanted in wishes.inputs for n in names.matches(wanted, ports.inputs, api)]
     inputs = sorted(set(inputs)) if wishes.inputs else keyboards
     ways = (names.way_back(ports.inputs[index], ports.outputs, api) for index in inputs if index in keyboards)

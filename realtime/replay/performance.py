@@ -9,6 +9,8 @@ from sideman.engine.pulse.timeline import FASTEST, SLOWEST, Timeline
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.midi import TempoMap, Track
 
+MOST_QUARTERS = 100_000
+
 
 class Performance(NamedTuple):
     events: list[Event]  # in order
@@ -33,6 +35,8 @@ def perform(track: Track, tempo_map: TempoMap, with_clock: bool, metre: Metre | 
     end = round(float(tempo_map.time_of(track.notes["end"].max())))
     if not with_clock:
         return Performance(events, end, None, True)
+    if track.notes["end"].max() / tempo_map.ticks_per_quarter > MOST_QUARTERS:
+        raise SidemanError(f"it is longer than the limit of {MOST_QUARTERS:,} quarter notes")
     events = sorted([*_syncs(tempo_map, end), *events], key=lambda event: event.time)
     return Performance(events, end, tempo_map, True)
 

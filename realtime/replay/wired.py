@@ -65,21 +65,21 @@ def play_through_ports(performance: Performance, settings: Settings, api: str) -
             band.terminate()
             band.join()
         take = read_take(path)
-    return Wired(replay(Performance(take.events, take.end), Rig(settings)), _latencies(take, sent, received))
+    return Wired(replay(Performance(take.events, take.end), Rig(settings)), latencies(take, sent, received))
 
 
 def plug_into(client: str, api: str) -> Ports:
-    ports = Ports(api, Wishes((client,), (client,)), client=f"{CLIENT}-player")
+    ports = Ports(api, Wishes((client,), (client,)), client="player")
     ports.refresh()
     return ports
 
 
-def exchange(ports: Ports, messages: Sequence[Midi], start: int, end: int) -> tuple[list[int], list[int]]:
-    """Sends each message at its time. Returns when each really left, and when each reply came."""
+def exchange(ports: Ports, messages: Sequence[Midi], start: int, end: int) -> tuple[list[int], list[Midi]]:
+    """Sends each message at its time. Returns when each really left, and the replies as they came."""
     waiting, sent, received = deque(messages), [], []
     while (now := microseconds() - start) < end:
-        if ports.receive():
-            received.append(microseconds() - start)
+        if reply := ports.receive():
+            received.append(Midi(microseconds() - start, reply))
         elif waiting and waiting[0].time <= now:
             sent.append(now)
             ports.send([waiting.popleft().data])
@@ -104,11 +104,11 @@ def _accompany(line: Connection, settings: Settings, api: str, client: str, path
         loop.run(line.recv(), outside)
 
 
-def _latencies(take: Take, sent: list[int], received: list[int]) -> list[int]:
+def latencies(take: Take, sent: list[int], received: list[Midi]) -> list[int]:
     """The take says which messages answered which note: they bear its time."""
     heard = [event for event in take.events if isinstance(event, Midi)][: len(sent)]  # then come the releases
     if len(heard) < len(sent):
         raise SidemanError(f"the MIDI system delivered {len(heard)} of {len(sent)} messages")
     asked = {note.time: left for note, left in zip(heard, sent, strict=True) if note.is_note_on}
-    answers = [(reply.time, came) for reply, came in zip(take.sent, received, strict=False) if reply.is_note_on]
+    answers = [(reply.time, came.time) for reply, came in zip(take.sent, received, strict=False) if reply.is_note_on]
     return [came - asked.pop(time) for time, came in answers if time in asked]

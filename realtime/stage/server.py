@@ -24,10 +24,10 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from sideman.engine.events import PROGRAM
+from sideman.engine.sounding import Sounding, is_whole
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.realtime.example import EXAMPLE
-from sideman.realtime.sounding import Sounding, is_whole
 
 PAGE = Path(__file__).with_name("page")
 TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

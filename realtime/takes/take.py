@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import Action, Beat, Event, Groove, Harmony, Midi, Order, Outlook, Sync
 from sideman.engine.pulse.timeline import FASTEST, MINUTE, SLOWEST, Timeline
+from sideman.engine.sounding import Sounding, is_whole
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.midi import LONGEST
-from sideman.realtime.sounding import Sounding, is_whole
 
 FORMAT = 1
 SUFFIX = ".take"

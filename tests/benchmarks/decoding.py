@@ -10,22 +10,24 @@ import numpy as np
 from common import arguments, chosen
 from oracle import lattice, shortest_path
 
-from sideman.engine.harmony.hindsight import Hindsight, RehearsedHarmonizer
+from sideman.engine.harmony.hindsight import Hindsight
 from sideman.engine.harmony.search import DEPTH, Search
 from sideman.models.corpus.midi import read_midi
 from sideman.models.harmony.transducers import to_fst
+from sideman.realtime import lineup
 from sideman.realtime.replay.performance import perform
 from sideman.realtime.replay.virtual import replay
+from sideman.realtime.rig import Rig
 from sideman.realtime.settings import Settings
 
 options = arguments(__doc__, most=6).parse_args()
 settings = Settings("pop", clock="file").changed(vars(options))
-style = settings.load_styles()[0]
+style = lineup.load_styles(settings)[0]
 hindsight, search, fst = Hindsight(style, settings.taste), Search(style.graph), to_fst(style.graph).arcsort("ilabel")
 seconds, same = np.zeros(3), []
 for path in chosen(options):
-    file, listener = read_midi(path), RehearsedHarmonizer([style], settings.taste)
-    replay(perform(file.melody(), file.tempo_map, with_clock=True), settings.accompanist(listener))
+    file, listener = read_midi(path), lineup.rehearsed(settings)
+    replay(perform(file.melody(), file.tempo_map, with_clock=True), Rig(settings, listener))
     steps = listener.tunes[0]
     prices = hindsight.pricer(steps)(slice(None))
     melody, blocks = lattice(prices), np.split(prices, range(DEPTH // 2, len(prices), DEPTH // 2))

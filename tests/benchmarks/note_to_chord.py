@@ -7,7 +7,9 @@ from common import arguments, chosen, spread
 
 from sideman.engine.events import Midi
 from sideman.models.corpus.midi import read_midi
-from sideman.realtime.live.loop import POLL, microseconds
+from sideman.realtime import lineup
+from sideman.realtime.live.desk import microseconds
+from sideman.realtime.live.loop import LIMBER, POLL
 from sideman.realtime.replay.performance import perform
 from sideman.realtime.settings import Settings
 
@@ -15,12 +17,12 @@ parser = arguments(__doc__, most=6)
 parser.add_argument("--clock", default="follow")
 parser.add_argument("--seconds", type=float, default=40, help="of each melody")
 options = parser.parse_args()
-settings = Settings().changed(vars(options))
-settings.warm_up()
+settings = Settings(pattern="block").changed(vars(options))
+lineup.warm_up(settings)
 
 to_chord, first_notes, in_all = [], [], []
 for path in chosen(options):
-    file, accompanist = read_midi(path), settings.accompanist()
+    file, accompanist = read_midi(path), lineup.accompanist(settings)
     events = perform(file.melody(), file.tempo_map, settings.clock == "file").events
     first = next(event.time for event in events if isinstance(event, Midi))
     gc.freeze()
@@ -29,7 +31,8 @@ for path in chosen(options):
         while (now := microseconds() - start) < event.time:
             if accompanist.due < now:
                 accompanist.advance(now)
-            accompanist.limber()
+            if now % LIMBER < 1.3 * POLL:
+                accompanist.limber()
             time.sleep(POLL / 1e6)
         accompanist.advance(event.time)
         before = time.perf_counter_ns()

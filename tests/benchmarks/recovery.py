@@ -10,12 +10,13 @@ from sideman.engine.harmony.harmonizer import LiveHarmonizer
 from sideman.models.corpus.sequenced import read_sequenced
 from sideman.models.harmony.examples import example
 from sideman.models.harmony.recipe import Recipe
+from sideman.realtime import lineup
 from sideman.realtime.settings import Settings
 
 BARS = 6
 options = arguments(__doc__, most=100).parse_args()
 settings = Settings().changed(vars(options))
-harmonizer = LiveHarmonizer(settings.load_styles(), settings.taste)
+harmonizer = LiveHarmonizer(lineup.load_styles(settings), settings.taste)
 totals = np.zeros((2, BARS, 2))
 for path in chosen(options):
     steps = example(read_sequenced(path), Recipe()).steps

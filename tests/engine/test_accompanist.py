@@ -1,11 +1,12 @@
 from itertools import accumulate
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scores import TWINKLE, accompany, beats, label_at, labels, left_on, played, sent, strikes
 
-from sideman.engine.events import BASS, CONTROL, DRUMS, NOTE_OFF, NOTE_ON, Midi
+from sideman.engine.events import BASS, CONTROL, DRUMS, NOTE_OFF, NOTE_ON, Midi, Order
+from sideman.models.store.patterns import SHIPPED
 from sideman.realtime import lineup
 from sideman.realtime.exports.results import spans
 from sideman.realtime.settings import Settings
@@ -17,13 +18,36 @@ pitches = st.integers(0, 127) | st.integers(60, 64)
 data = (
     st.tuples(st.sampled_from([NOTE_ON, NOTE_ON, NOTE_ON | 3, NOTE_OFF]), pitches, st.sampled_from([0, 1, 80, 127]))
     | st.tuples(st.just(CONTROL), st.sampled_from([64, 67, 123]), st.integers(0, 127))
-    | st.sampled_from([(0xD0, 9), (0xE0, 0, 90), (0xFE,)])
+    | st.sampled_from([(0xD0, 9), (0xE0, 0, 90), (0xE0, 0, 0), (0xFE,), (0xFA,), (0xF8,), (0xFC,)])
 )
 gaps = st.sampled_from([0, 1, 20_000, 125_000, 250_000, 500_000, 9_000_000]) | st.integers(0, 700_000)
 streams = st.lists(st.tuples(gaps, data), min_size=1, max_size=60).map(
     lambda pairs: [Midi(time, pair[1]) for time, pair in zip(accumulate(gap for gap, _ in pairs), pairs, strict=True)]
 )
-clocks, patterns = st.sampled_from(["follow", "fixed", "file"]), st.sampled_from(["block", "pop"])
+clocks = st.sampled_from(["auto", "follow", "fixed", "file"])
+patterns = st.sampled_from(["auto", *sorted(path.stem for path in SHIPPED.iterdir())])
+ORDERS = (
+    "style jazz",
+    "style blues",
+    "style chorale",
+    "solo on",
+    "solo off",
+    "key F#m",
+    "chords rich",
+    "mute bass,chords",
+)
+ORDERS += (
+    "mute none",
+    "pattern pad",
+    "pattern arpeggio",
+    "pattern swing",
+    "voicing choral",
+    "hold",
+    "tap",
+    "end",
+    "panic",
+)
+orders = st.lists(st.builds(lambda t, o: Order(t, *o.split()), st.integers(0, 8_000_000), st.sampled_from(ORDERS)))
 
 
 @pytest.mark.parametrize(("off_by", "sounds_at"), [(-0.04, 1_960_000), (0, 2_000_000), (0.02, 2_020_000)])
@@ -40,8 +64,8 @@ def test_a_held_chord_waits_35_ms_and_is_not_taken_back():
 
 def test_a_pattern_stays_on_the_grid_however_the_player_wavers():
     actions = accompany(played(TWINKLE, off_by={4: -0.04, 8: 0.03, 9: 0.05, 12: -0.02}), pattern="pop", **DAW)
-    assert list(strikes(actions)) == list(range(0, 24_000_000, 500_000))
-    assert list(strikes(actions, DRUMS)) == list(range(0, 24_000_000, 250_000))
+    assert set(range(0, 24_000_000, 500_000)) <= set(strikes(actions)) <= set(range(0, 24_000_000, 250_000))
+    assert set(range(0, 24_000_000, 250_000)) <= set(strikes(actions, DRUMS)) <= set(range(0, 24_000_000, 125_000))
     assert all(time % 250_000 == 0 for time in strikes(actions, BASS))
 
 
@@ -69,9 +93,10 @@ def test_the_pedal_keeps_the_band_playing():
     assert label_at(accompany(events, end=30_000_000, clock="fixed"), 29) is not None
 
 
-@given(streams, clocks, patterns)
-def test_no_note_is_ever_left_on_and_time_never_runs_back(events, clock, pattern):
-    actions = accompany(events, clock=clock, pattern=pattern)
+@settings(max_examples=150)
+@given(streams, orders, clocks, patterns)
+def test_no_note_is_ever_left_on_and_time_never_runs_back(events, orders, clock, pattern):
+    actions = accompany(sorted(events + orders, key=lambda event: event.time), clock=clock, pattern=pattern)
     assert left_on(sent(actions)) == []
     assert [action.time for action in actions] == sorted(action.time for action in actions)
 

@@ -73,8 +73,10 @@ def test_the_pedal_holds_the_melody_note_until_it_is_lifted(lift):
     listener.hear(Midi(0, (CONTROL, SUSTAIN, 127)))
     on, off = played("C5")
     listener.strike(on)
-    assert not listener.hear(off)
-    assert listener.hear(Midi(off.time, lift))
+    listener.hear(off)
+    assert listener.pitch == 72
+    listener.hear(Midi(off.time, lift))
+    assert listener.pitch is None
 
 
 def test_grace_notes_move_no_beat_and_get_no_chord_of_their_own():

@@ -2,10 +2,14 @@
 
 import json
 import os
+import re
+import shutil
+import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -30,20 +34,54 @@ def jack_server(name, period=64):
 
 
 @contextmanager
-def playing(*options):
-    """`sideman play`, once it is ready."""
-    command = [*SIDEMAN, "play", "--api", "jack", "--no-page", *map(str, options)]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, process_group=0)
+def playing(*options, page=False, api="jack", command=SIDEMAN, env=None):
+    """`sideman play`, once it is ready. With no `api` it finds no MIDI system, or at any rate no JACK."""
+    words = [*command, "play", "--no-browser", "--port=0", *["--no-page"] * (not page), *map(str, options)]
+    env = os.environ | ({} if api else {"JACK_DEFAULT_SERVER": "no-such-server"}) | (env or {})
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = subprocess.Popen(words + ["--api", api] * bool(api), text=True, process_group=0, env=env, **pipes)
     try:
-        process.greeting = ""
-        while "Ready" not in process.greeting:
-            line = process.stdout.readline()
-            assert line, process.stderr.read()
-            process.greeting += line
+        process.greeting = wait_for(process, "Ready")
+        process.address = page and re.search(r"http://\S+", process.greeting)[0]
         yield process
     finally:
-        process.kill()
+        process.send_signal(signal.SIGCONT)
+        process.terminate()  # JACK would wait for a client that had been killed
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(10)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()
+
+
+def wait_for(process, words, seconds=90):
+    """What it prints, up to a line with those words."""
+    said, alarm = "", threading.Timer(seconds, os.killpg, (process.pid, signal.SIGKILL))
+    alarm.start()
+    try:
+        while words not in said:
+            line = process.stdout.readline()
+            assert line, said + process.stderr.read()
+            said += line
+    finally:
+        alarm.cancel()
+    return said
+
+
+@contextmanager
+def chromium(address):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1360, "height": 800})
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(error))
+        page.goto(address)
+        page.wait_for_selector("body:not(.offline)")
+        yield page
+        assert not page.errors
+        browser.close()
 
 
 class Peer:
@@ -54,6 +92,7 @@ class Peer:
         self.input = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, f"{name} synth", 2**14)
         self.input.ignore_types(timing=False)
         self.heard = []
+        self.thru = None  # a function from what it hears to what it sends straight back
         for port, theirs in ((self.output, ":in"), (self.input, ":out")):
             if plugged:
                 names = port.get_ports()
@@ -65,14 +104,17 @@ class Peer:
         return self
 
     def __exit__(self, *_):
-        self.input.delete()
-        self.output.delete()
+        for port in (self.input, self.output):
+            if not port.is_deleted:
+                port.delete()
 
     def listen(self, seconds):
         until = time.perf_counter() + seconds
         while True:
             while message := self.input.get_message():
                 self.heard.append(tuple(message[0]))
+                if self.thru:
+                    self.output.send_message(self.thru(self.heard[-1]))
             if time.perf_counter() >= until:
                 return
             time.sleep(0.0005)
@@ -93,7 +135,10 @@ def port_called(words):
     raise AssertionError(f"no port called {words}")
 
 
+def take_rows(path, kind):
+    return [row for line in path.read_text().splitlines()[1:] if (row := json.loads(line))[1] == kind]
+
+
 def take_beats(path):
     """Their times in seconds, and their places."""
-    rows = [json.loads(line) for line in path.read_text().splitlines()[1:]]
-    return np.array([(row[0] / 1e6, row[2]) for row in rows if row[1] == "beat"]).T
+    return np.array([(row[0] / 1e6, row[2]) for row in take_rows(path, "beat")]).T

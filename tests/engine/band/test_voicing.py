@@ -1,25 +1,62 @@
+from itertools import combinations, pairwise
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scores import TWINKLE, accompany, played, strikes
 
-from sideman.engine.band.voicing import Voicer
+from sideman.engine.band.voicing import Voicer, Voicing
 from sideman.engine.theory.chords import QUALITIES, Chord
 
 chords = st.builds(Chord, st.integers(0, 11), st.sampled_from(list(QUALITIES)), st.just(0))
 
 
-@given(st.lists(st.tuples(chords, st.integers(57, 96)), min_size=1, max_size=8))
-def test_the_whole_chord_sounds_under_the_melody_over_its_root(changes):
+@pytest.mark.parametrize("voicing", Voicing)
+@given(st.lists(st.tuples(chords, st.integers(62, 96)), min_size=1, max_size=8))
+def test_the_chord_sounds_under_the_melody_over_its_root(voicing, changes):
     voicer = Voicer()
     for chord, melody in changes:
-        bass, voices = voicer.voice(chord, melody, melody)
+        bass, voices = voicer.voice(chord, (melody,) * 3, voicing)
         assert bass % 12 == chord.root
-        assert bass < voices[0] < voices[-1] < melody
-        assert {pitch % 12 for pitch in (bass, *voices)} == set(chord.tones)
+        assert bass < voices[0] <= voices[-1] < melody or voicing is Voicing.CHORAL
+        assert (
+            set(chord.tones) - {(chord.root + 7) % 12} <= {pitch % 12 for pitch in (bass, *voices)} <= set(chord.tones)
+        )
+
+
+@given(st.lists(st.tuples(chords, st.integers(72, 96)), min_size=1, max_size=8))
+def test_no_minor_ninth_and_no_mud(changes):
+    voicer = Voicer()
+    for chord, melody in changes:
+        bass, voices = voicer.voice(chord, (melody,) * 3)
+        assert melody - 13 not in (bass, *voices)
+        assert all(high - low >= 5 for low, high in pairwise((bass, *voices)) if low < 45)
 
 
 def test_voices_move_by_step_or_stay():
     progression = [Chord(0), Chord(9, "min"), Chord(5), Chord(0), Chord(7), Chord(0)]
     voicer = Voicer()
-    voices = np.array([voicer.voice(chord, 76, 72)[1] for chord in progression])
+    voices = np.array([voicer.voice(chord, (76, 76, 72))[1] for chord in progression])
     assert np.abs(np.diff(voices, axis=0)).max() <= 2
+    assert (np.diff(voices, axis=0) == 0).any(1).all()
+
+
+def test_shells_and_open_voicings():
+    assert {pitch % 12 for pitch in Voicer().voice(Chord(7, "7"), (79,) * 3, Voicing.SHELL)[1]} == {11, 5}
+    assert np.ptp(Voicer().voice(Chord(0), (79,) * 3, Voicing.OPEN)[1]) > 12
+
+
+def test_a_chorale_has_four_parts_and_no_parallels():
+    melody = played(TWINKLE)
+    tops = {event.time: event.data[1] for event in melody if event.is_note_on}
+    struck = strikes(accompany(melody, clock="file", style="chorale", changes="often"))
+    parts = [(*pitches, tops[time]) for time, pitches in struck.items() if time in tops]
+    assert {len(voices) for voices in parts} == {4}
+    assert len(parts) > 20
+    for before, now in pairwise(parts):
+        for low, high in combinations(range(4), 2):
+            interval = (before[high] - before[low]) % 12
+            assert not (
+                interval in (0, 7) and (now[high] - now[low]) % 12 == interval and (now[low] - before[low]) % 12
+            )

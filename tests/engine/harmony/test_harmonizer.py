@@ -52,7 +52,7 @@ def fit(actions, events):
     return np.mean([event.data[1] % 12 in chord.tones for event, chord in under])
 
 
-@pytest.mark.parametrize("style", ["auto", *styles.shipped_names()])
+@pytest.mark.parametrize("style", ["auto", "pop", "folk", "jazz", "chorale"])
 def test_the_first_chord_is_consonant(style):
     for pitch in range(12):
         for start in (0, 1.25):

@@ -37,7 +37,7 @@ def test_keep_going_plays_through_silence():
 
 def test_an_offset_plays_the_pattern_early():
     actions = accompany(played(FRERE, start=2), clock="file", pattern="pop", offset=30)
-    assert {time % 250_000 for time in strikes(actions, DRUMS)} == {220_000}
+    assert {time % 125_000 for time in strikes(actions, DRUMS)} == {95_000}
 
 
 def test_jittery_midi_clock_lands_within_a_millisecond_for_an_hour():
@@ -89,7 +89,7 @@ def test_a_pianos_idle_clock_is_not():
 
 
 def test_ticks_with_no_start_yield_to_silence_and_to_a_count_in():
-    assert not label_at(accompany(together(ticks(0, 60), played("C5 E5 G5", start=2)), pattern="pop"), 10)
+    assert not label_at(accompany(together(ticks(0, 60), played("C5 E5 G5", start=2)), pattern="pop"), 13)
     counted = accompany(together(ticks(0, 30), taps(4, 80, start=2), played("C5 E5 G5 E5", 80, start=5)))
     assert {round(beat.tempo) for beat in beats(counted) if 5e6 < beat.time < 8e6} == {80}
 

@@ -136,3 +136,8 @@ def test_a_key_or_pad_can_tap(trigger, press):
 def test_ordinary_use_of_the_soft_pedal_does_nothing():
     pedalling = taps(3, 70, start=3, length=0.6) + taps(2, 90, start=12) + taps(1, 90, start=13.1)
     assert accompany(sorted(played(TWINKLE) + pedalling)) == accompany(played(TWINKLE))
+
+
+def test_ode_to_joy_in_even_quarters_is_no_waltz():
+    ode = "B4 B4 C5 D5 D5 C5 B4 A4 G4 G4 A4 B4 B4:1.5 A4:.5 A4:2 B4 B4 C5 D5 D5 C5 B4 A4 G4 G4 A4 B4 A4:1.5 G4:.5 G4:2"
+    assert [beat.place for beat in beats(accompany(played(ode, 112)))] == [1, 2, 3, 4] * 8

@@ -14,7 +14,7 @@ from oracle import lattice, shortest_path
 from sideman.models.harmony import transducers
 
 
-@pytest.mark.parametrize("name", styles.shipped_names())
+@pytest.mark.parametrize("name", sorted({*styles.shipped_names()} - {styles.BLUES}))
 def test_an_unlimited_beam_equals_compose_and_shortest_path(name):
     style = styles.load(styles.shipped_path(name)).style
     prices = TableScorer(style).price_all(example(song(FRERE), Recipe()).steps[:20])

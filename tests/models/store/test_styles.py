@@ -10,9 +10,10 @@ FOLK = styles.shipped_path("folk")
 
 
 def test_a_model_saves_to_the_same_bytes(tmp_path):
-    style, card, digest = styles.load(FOLK)
-    styles.save(tmp_path / "copy.model", style, card)
-    assert styles.load(tmp_path / "copy.model").digest == digest
+    styles.save(tmp_path / "copy.model", *styles.load(FOLK)[:2])
+    style, card, digest = styles.load(tmp_path / "copy.model")
+    styles.save(tmp_path / "again.model", style, card)
+    assert (styles.load(tmp_path / "again.model").digest, style.name) == (digest, "folk")
 
 
 @pytest.mark.parametrize("name", styles.shipped_names())

@@ -29,7 +29,7 @@ def test_the_three_files(sideman, tmp_path, verb):
     channels = {part.name: {message.channel + 1 for message in part if not message.is_meta} for part in tracks}
     assert channels == {"melody": {1}, "chords": {2}, "bass": {3}, "drums": {10}}
     assert rows(tmp_path / "ode-to-joy.lab")[-1][2] == "G:maj"
-    assert float(rows(tmp_path / "ode-to-joy.beats")[-1][0]) == pytest.approx(63 * 60 / 112, abs=0.01)
+    assert float(rows(tmp_path / "ode-to-joy.beats")[63][0]) == pytest.approx(63 * 60 / 112, abs=0.01)
 
 
 def test_the_file_clock_follows_changes_of_tempo_and_metre(sideman, tmp_path):
@@ -42,8 +42,8 @@ def test_the_file_clock_follows_changes_of_tempo_and_metre(sideman, tmp_path):
         save(tmp_path / "x.mid", track("C5:4 E5:6", extra=changes)),
         "--out",
         tmp_path / "o",
-        "--clock",
-        "file",
+        "--clock=file",
+        "--pattern=block",
     )
     kept = [(float(time), int(place)) for time, place in rows(tmp_path / "o/x.beats")]
     assert kept == [(0, 1), (0.5, 2), (1, 3), (1.5, 4), (2, 1), (3.5, 2), (5, 1), (6.5, 2)]
@@ -127,7 +127,7 @@ def test_playing_needs_no_training_package(tmp_path):
 def test_realtime_replay_reports_latency_from_port_to_port(jack, sideman, tmp_path):
     path = save(tmp_path / "x.mid", track("C5 E5 G5 E5 F5 A5"))
     status, shown, _ = sideman(
-        "replay", path, "--out", tmp_path / "o", "--realtime", "--api", "jack", "--clock", "file"
+        "replay", path, "--out", tmp_path / "o", "--realtime", "--api", "jack", "--clock=file", "--pattern=block"
     )
     assert status == 0
     assert re.search(r"port to port, note to chord: p50 \d", shown)

@@ -15,7 +15,8 @@ from scores import left_on, played
 from studio import Peer, playing, port_called, take_beats
 
 from sideman.engine.pulse.midi_clock import START, STOP, TICK
-from sideman.realtime.live.ports import Ports, route
+from sideman.realtime.live.ports import Ports
+from sideman.realtime.live.routing import Wishes
 
 
 def test_jack_midi_clock_on_a_port_of_its_own_leads_the_band(jack, need, tmp_path):
@@ -45,8 +46,9 @@ def test_a_pianos_clock_is_not_added_to_a_daws(jack):
     with (
         Peer("piano", plugged=False) as piano,
         Peer("daw", plugged=False) as daw,
-        closing(Ports("jack", route("jack", ["piano:port", "daw:port"], []), virtual=False)) as ports,
+        closing(Ports("jack", Wishes(("piano:port", "daw:port")))) as ports,
     ):
+        ports.refresh()
         heard = []
         for peer, status in ((piano, TICK), (daw, START), (piano, TICK), (daw, TICK), (piano, STOP), (daw, STOP)):
             peer.output.send_message([status])

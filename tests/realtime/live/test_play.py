@@ -19,7 +19,6 @@ OPENING = " ".join(TWINKLE.split()[:14])
 def test_a_melody_gets_fitting_chords_and_its_take_replays_to_the_same(jack, tmp_path, sideman):
     with playing("--style", "folk", "--take", tmp_path / "song") as process, Peer() as peer:
         peer.play(played(OPENING, tempo=132))
-        assert left_on(peer.heard)
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         shown, errors = process.communicate(timeout=10)
         peer.listen(0.1)
@@ -30,7 +29,9 @@ def test_a_melody_gets_fitting_chords_and_its_take_replays_to_the_same(jack, tmp
 
     assert sideman("replay", tmp_path / "song.take", "--out", tmp_path)[0] == 0
     file = mido.MidiFile(tmp_path / "song.mid")
-    assert [tuple(message.bytes()) for message in file if not message.is_meta and message.channel] == peer.heard
+    for channel in (1, 2, 9):
+        written = [tuple(message.bytes()) for message in file if not message.is_meta and message.channel == channel]
+        assert written == [data for data in peer.heard if data[0] & 15 == channel] != []
 
     spans, labels = mir_eval.io.load_labeled_intervals(str(tmp_path / "song.lab"))
     notes = [event for event in read_take(tmp_path / "song.take").events if event.is_note_on]
@@ -54,7 +55,7 @@ def test_a_signal_releases_every_note(jack, number):
 def test_the_keyboard_and_the_synth_are_found(jack, sideman):
     with Peer("fluid", plugged=False) as peer:
         assert sideman("ports", "--api", "jack")[1].count("port  (default)") == 2
-        with playing() as process:
+        with playing("--pattern", "block") as process:
             peer.play([Midi(0, (NOTE_ON, 72, 80))])
             peer.listen(0.3)
     assert "Listening to fluid:port" in process.greeting

@@ -1,0 +1,92 @@
+import wave
+from fractions import Fraction
+
+import mido
+import numpy as np
+import pytest
+from midi_files import rows, save, track
+from scores import JIG, TWINKLE, accompany, notes, played
+
+from sideman.engine.events import Harmony
+from sideman.engine.theory.chords import QUALITIES, Chord
+from sideman.engine.theory.keys import Key
+from sideman.models.corpus.midi import read_midi
+from sideman.models.corpus.musicxml import read_musicxml
+from sideman.models.corpus.song import NOTE
+from sideman.realtime.example import EXAMPLE
+from sideman.realtime.exports.results import Result
+from sideman.realtime.exports.sheet import quantized
+from sideman.realtime.replay.performance import Performance
+from sideman.realtime.takes import take
+
+WAVERING = {beat: 0.02 * np.sin(beat) for beat in range(1, 48)}
+
+
+@pytest.fixture
+def recorded(tmp_path):
+    """Twinkle at 97, some way into the take; cut off, as by a crash."""
+    events = played(TWINKLE, 97, start=41.3, off_by=WAVERING)
+    actions = accompany(events, pattern="pop")[:-6]
+    lines = [(event.time, take.event_line(event)) for event in events]
+    lines += [(action.time, take.action_lines([action])) for action in actions]
+    text = "".join(line for _, line in sorted(lines, key=lambda pair: pair[0]))
+    (tmp_path / "x.take").write_text(take.header({"pattern": "pop"}, {}) + text)
+    return tmp_path / "x.take"
+
+
+def test_a_takes_bars_line_up_in_a_daw(sideman, recorded, tmp_path):
+    assert sideman("export", recorded, "--out", tmp_path / "x.mid")[0] == 0
+    assert [part.name for part in mido.MidiFile(tmp_path / "x.mid").tracks[1:]] == ["melody", "chords", "bass", "drums"]
+    file = read_midi(tmp_path / "x.mid")
+    starts = file.melody().notes["start"]
+    assert {str(metre) for metre in file.tempo_map.metres.values()} == {"4/4"}
+    assert starts[0] % (4 * 960) == 0
+    assert (starts - starts[0]) / 960 == pytest.approx([start for start, _, _ in notes(TWINKLE)], abs=0.13)
+    assert file.tempo_map.time_of(starts[0]) == pytest.approx(41.3e6, abs=1000)
+
+
+def test_a_takes_lead_sheet_is_what_train_reads(sideman, recorded, tmp_path):
+    for suffix in ("musicxml", "lab"):
+        assert sideman("export", recorded, "--out", tmp_path / f"x.{suffix}")[0] == 0
+    song = read_musicxml(tmp_path / "x.musicxml")
+    assert song.melody[["start", "end", "pitch"]].tolist() == notes(TWINKLE)
+    heard = [Chord.from_label(row[2]) for row in rows(tmp_path / "x.lab")]
+    assert [(chord.root, set(chord.tones)) for chord in song.chords] == [(c.root, set(c.tones)) for c in heard]
+    assert sideman("train", tmp_path / "x.musicxml", "--from", "folk", "--out", tmp_path / "x.model")[0] == 0
+
+
+def test_every_chord_survives_the_lead_sheet(tmp_path):
+    chords = [Chord(n * 5 % 12, quality, 7 * (n == 3)) for n, quality in enumerate(QUALITIES)]
+    changes = [Harmony(n * 500_000, chord, Key(3)) for n, chord in enumerate([*chords, None])]
+    Result(Performance(played("C5:24"), 12_000_000), changes, "<b> & co").write(tmp_path / "x.musicxml")
+    read = read_musicxml(tmp_path / "x.musicxml").chords
+    assert [(c.root, set(c.tones), c.bass) for c in read] == [(c.root, set(c.tones), c.bass) for c in chords]
+
+
+def test_a_jig_is_written_in_six_eight(sideman, tmp_path):
+    path = save(tmp_path / "jig.mid", track(JIG, ticks=720))
+    assert sideman("harmonize", path, "--out", tmp_path / "o", "--metre", "6/8", "--sheet")[0] == 0
+    song = read_musicxml(tmp_path / "o/jig.musicxml")
+    assert str(song.metres[0]) == "6/8"
+    assert song.melody["start"] == pytest.approx([start for start, _, _ in notes(JIG)], abs=1e-3)
+
+
+def test_triplets_sixteenths_and_swing():
+    starts = [0, 0.35, 0.65, 0.97, 1.77, 2.02, 2.66, 3, 3.24, 3.52, 3.74]
+    written = quantized(np.array([(start, start + 0.2, 60, 80) for start in starts], NOTE), compound=False)
+    assert [start for start, _, _ in written] == [Fraction(n, 12) for n in (0, 4, 8, 12, 21, 24, 30, 36, 39, 42, 45)]
+
+
+def test_a_picture_and_sound(sideman, need, tmp_path):
+    need("fluidsynth")
+    assert sideman("replay", EXAMPLE, "--out", tmp_path, "--picture", "--audio")[0] == 0
+    assert (tmp_path / "ode-to-joy.png").read_bytes().startswith(b"\x89PNG")
+    with wave.open(str(tmp_path / "ode-to-joy.wav")) as sound:
+        assert sound.getnframes() / sound.getframerate() > 34
+        assert 1000 < np.abs(np.frombuffer(sound.readframes(10**6), np.int16)).max() < 32767
+
+
+def test_no_export_overwrites_its_input(sideman, recorded, tmp_path):
+    (tmp_path / "link.mid").hardlink_to(recorded)
+    assert "overwrite an input" in sideman("export", recorded, "--out", tmp_path / "link.mid")[2]
+    assert "should end in" in sideman("export", recorded, "--out", recorded)[2]

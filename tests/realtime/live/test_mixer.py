@@ -1,0 +1,76 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scores import left_on
+
+from sideman.engine.sounding import OneChannel, Sounding
+from sideman.realtime.live.bindings import Bindings
+from sideman.realtime.live.echo import EchoGuard
+from sideman.realtime.live.mixer import Mix, Mixer
+from sideman.realtime.live.routing import Sound
+
+pitches, values = st.integers(60, 62), st.sampled_from([0, 1, 63, 64, 127])
+keys = st.tuples(st.sampled_from([0x90, 0x90, 0x93, 0x80, 0xE0]), pitches, values)
+controls = st.tuples(st.just(0xB0), st.sampled_from([64, 66, 120, 121, 123]), values)
+channels = st.lists(st.tuples(st.sampled_from([0, 1, 2]), st.integers(0, 3)), max_size=2).map(tuple)
+mixes = st.builds(Mix, st.sampled_from(list(Sound)), channels, st.sampled_from([None, True]))
+band = st.lists(st.tuples(st.sampled_from([0x91, 0x92, 0x99]), pitches, st.just(70)), max_size=2)
+
+
+@settings(max_examples=300)
+@given(st.lists(keys | controls | mixes | band, max_size=40))
+def test_nothing_is_left_sounding_once_every_key_and_pedal_is_up(happenings):
+    mixer, player, held, out = Mixer(), OneChannel(0), Sounding(), []
+    for happening in happenings:
+        if isinstance(happening, Mix):
+            out += mixer.remix(happening)
+            continue
+        for data in happening if isinstance(happening, list) else [happening]:
+            held.note(data)
+            out += mixer.band([data]) if isinstance(happening, list) else mixer.player(player.convert(data))
+    for data in held.releases():
+        out += mixer.band([data]) if data[0] & 15 in (1, 2, 9) else mixer.player(player.convert(data))
+    assert left_on(out) == []
+    assert not any({data[:2]: data[2] for data in out if data[0] & 0xF0 == 0xB0 and data[1] in (64, 66)}.values())
+
+
+def test_a_piano_gets_no_drums_programs_bends_or_echo():
+    mixer = Mixer()
+    mixer.remix(Mix(Sound.PIANO))
+    out = mixer.band([(0xC1, 25), (0x99, 36, 90), (0x91, 60, 70), (0x90, 72, 70), (0xE0, 0, 70)])
+    assert out + mixer.player([(0x90, 76, 80)]) == [(0x91, 60, 70), (0x93, 72, 70)]
+
+
+def test_a_new_channel_gets_the_program():
+    mixer = Mixer()
+    mixer.band([(0xC2, 33), (0x92, 40, 80)])
+    assert mixer.remix(Mix(channels=((2, 6),))) == [(0x82, 40, 0), (0xC6, 33)]
+
+
+def test_a_player_in_exact_unison_loses_no_note_to_a_loop():
+    guard, chord = EchoGuard(), [(0x91, pitch, 70) for pitch in (55, 60, 64)]
+    guard.sent(0, chord, by_band=True)
+    heard = [guard.is_echo(2000, data) for data in (*chord, (0x90, 64, 70))]
+    assert heard == [True, True, True, False]
+
+
+def test_with_no_loop_a_repeated_note_is_no_echo_of_its_own_thru():
+    guard = EchoGuard()
+    for time, data in enumerate([(0x90, 60, 80), (0x80, 60, 0)] * 6):
+        assert not guard.is_echo(time * 40_000, data)
+        guard.sent(time * 40_000, [data], by_band=False)
+
+
+def test_learning_waits_for_a_press_and_a_sweep_is_one_press():
+    bindings = Bindings({})
+    bindings.learning = "style next"
+    for data in ((0xF8,), (0xFE,), (0xD0, 90), (0xE0, 0, 100), (0xB0, 0, 127), (0x80, 60, 64)):
+        assert bindings.hear(data) is None
+    sweep = [(0xB0, 66, value) for value in (*range(128), *range(127, -1, -1))]
+    assert [order for data in sweep * 2 if (order := bindings.hear(data))] == ["style next"]
+    assert bindings.orders == {"cc66": "style next"}
+
+
+def test_a_pedal_holds_the_chord_while_it_is_down_and_a_pad_toggles():
+    bindings = Bindings({"cc66": "hold", "pad36": "hold"})
+    presses = (0xB0, 66, 127), (0xB0, 66, 0), (0x99, 36, 5), (0x89, 36, 0), (0x90, 36, 80)
+    assert [bindings.hear(data) for data in presses] == ["hold on", "hold off", "hold", "", None]

@@ -1,0 +1,136 @@
+import http.client
+import json
+import signal
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+from scores import left_on, played
+from studio import Peer, chromium, playing, take_rows, wait_for
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from sideman.engine.events import Midi
+from sideman.realtime.settings_file import settings_path
+from sideman.realtime.takes.take import read_take
+
+
+def is_sounding(page, sounding=True):
+    """By the meter on the page's audio output."""
+    for _ in range(100):
+        level = page.locator("#level").evaluate("meter => meter.value")
+        if level > 0.15 if sounding else level < 0.03:
+            return sounding
+        page.wait_for_timeout(50)
+    return not sounding
+
+
+def socket_of(process, **options):
+    return connect(process.address.replace("http", "ws") + "socket", **{"origin": process.address[:-1]} | options)
+
+
+def test_with_no_midi_system_the_pages_keys_bring_chords_and_sound(need, tmp_path):
+    need("chromium")
+    with playing("--take", tmp_path / "x.take", page=True, api="") as process, chromium(process.address) as page:
+        assert not is_sounding(page, False)
+        page.keyboard.down("a")
+        expect(page.locator("#chord")).to_have_text("C")
+        expect(page.locator("#key")).to_have_text("C major")
+        expect(page.locator("#latency")).to_contain_text("ms")
+        assert is_sounding(page)
+        page.check("#numerals")
+        expect(page.locator("#chord")).to_have_text("I")
+        page.evaluate("dispatchEvent(new Event('blur'))")
+        expect(page.locator("#keys .down")).to_have_count(0)
+        page.click("[data-order=panic]")
+        assert not is_sounding(page, False)
+
+        with socket_of(process) as other:  # a note that the page does not sound itself: this is the band alone
+            other.send(json.dumps(["midi", [0x90, 67, 100]]))
+            page.click("[data-order=hold]")
+            page.select_option("[data-setting=pattern]", "pad")
+            assert is_sounding(page)
+        page.click("[data-order=panic]")
+
+        page.click("#example")
+        expect(page.locator("#tempo")).to_contain_text("11", timeout=8000)
+        process.terminate()
+        expect(page.locator("#notice")).to_contain_text("not running")
+        assert not is_sounding(page, False)
+        process.wait()
+    assert [row[2] for row in take_rows(tmp_path / "x.take", "in")[:4]] == [
+        [0x90, 60, 84], [0x80, 60, 0], [0x90, 67, 100], [0x80, 67, 0],
+    ]  # fmt: skip
+
+
+def test_the_page_picks_ports_learns_a_pad_and_is_remembered(jack, need):
+    need("chromium")
+    with Peer("<b>keys", plugged=False) as keys:
+        with playing("--pattern", "block", page=True) as process, chromium(process.address) as page:
+            page.select_option("[data-setting=outputs]", "<b>keys synth:port")
+            expect(page.locator("#sound [value=daw]")).to_have_attribute("aria-pressed", "true")
+            page.click("text=Pedals and pads")
+            page.click("[data-learn='mute drums']")
+            expect(page.locator("[data-learn='mute drums']")).to_have_text("Press it now")
+            keys.play(
+                [Midi(n, data) for n, data in enumerate([(0xFE,), (0xF8,), *[(0x99, 36, 90), (0x89, 36, 0)] * 2])]
+            )
+            expect(page.locator("[data-order='mute drums']")).to_have_attribute("aria-pressed", "false")
+            page.set_viewport_size({"width": 360, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert "pad36 = mute drums" in settings_path().read_text()
+        with playing(page=True) as process:
+            assert "Playing to <b>keys synth:port" in process.greeting
+
+
+@pytest.mark.parametrize("number", [signal.SIGSTOP, signal.SIGKILL])
+def test_a_stalled_or_killed_page_changes_nothing(jack, tmp_path, sideman, number):
+    options = "--clock", "fixed", "--pattern", "rock", "--take", tmp_path / "x.take"
+    with playing(*options, page=True) as process, Peer() as peer:
+        children = psutil.Process(process.pid).children()
+        (stage,) = [child for child in children if child.net_connections("tcp")]
+        stage.send_signal(number)
+        bends = [Midi(time, (0xE0, time % 100, 64)) for time in range(0, 2_000_000, 301)]  # more than its socket holds
+        peer.play(sorted(played("C5 E5 G5 E5 F5 A5") + bends))
+        process.terminate()
+        assert process.wait(10) == 0
+        peer.listen(0.1)
+    assert peer.heard == [message.data for message in read_take(tmp_path / "x.take").sent]
+    assert len(take_rows(tmp_path / "x.take", "beat")) >= 6
+    assert not take_rows(tmp_path / "x.take", "order")
+    assert left_on(peer.heard) == []
+
+
+def test_it_serves_this_computers_own_page_alone():
+    with playing(page=True, api="") as process:
+        place = urlsplit(process.address)
+        listening = [
+            c.laddr.ip for child in psutil.Process(process.pid).children() for c in child.net_connections("tcp")
+        ]
+        assert listening == ["127.0.0.1"]
+        for path, headers, status in (
+            ("/", {}, 200),
+            ("/", {"Host": f"rebound.example:{place.port}"}, 403),
+            ("/stage.js", {"Origin": "http://other.example"}, 403),
+            ("/../server.py", {}, 404),
+        ):
+            (client := http.client.HTTPConnection(place.netloc)).request("GET", path, headers=headers)
+            assert client.getresponse().status == status
+        for origin in ("http://other.example", "null", None):
+            with pytest.raises(InvalidStatus), socket_of(process, origin=origin):
+                pass
+        with socket_of(process) as page:
+            for text in (
+                "?",
+                "[]",
+                '["midi", [144, 300]]',
+                '["midi", [144, 1.5, 1]]',
+                '["order", "pattern", "/etc/x"]',
+            ):
+                page.send(text)
+            wait_for(process, "no pattern called", 10)
+            page.send("x" * 5000)
+            with pytest.raises(ConnectionClosed):
+                list(iter(page.recv, None))
+        assert process.poll() is None
