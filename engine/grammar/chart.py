@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.engine.compiled import Array, inlined, kernel
+from sideman.engine.compiled import Array, inlined, kernel, subkernel
 from sideman.engine.errors import SidemanError
 from sideman.engine.grammar.normal_form import INVERTED, LEXICAL, NormalForm
 
@@ -30,7 +30,7 @@ class Plan(NamedTuple):
     rules: Array  # as in NormalForm
     widths: Array
     first: Array  # int (shapes + 1,): where each shape's splits start
-    splits: Array  # int32 (splits, 3): a rule, and what to add to the position to get each child's cell
+    splits: Array  # int32 (splits, 3): a rule, and what to add to the position for each child's cell, or -1
     cells: Array  # children before their parents; the last is the whole
 
 
@@ -49,7 +49,7 @@ class Chart:
             raise SidemanError(f"{bass} and {melody} frames are too many to parse with so free a grammar")
         reached = np.zeros(len(shapes) * block, np.bool_)
         if whole >= 0:
-            _reach(form.rules, first, splits, block, whole * block, reached)
+            _reach(first, splits, block, whole, reached)
         self.shapes = shapes  # int (shapes, 3): symbol and lengths
         self.plan = Plan(row, block, form.rules, form.widths, first, splits, np.flatnonzero(reached))
         self._mantissas, self._scales = np.zeros(len(reached)), np.zeros(len(reached), np.int32)
@@ -105,7 +105,7 @@ def _shapes(rules: Array, widths: Array, symbols: int, bass: int, melody: int) -
                 if kind != LEXICAL:
                     left = latest[rules[rule, 2]]
                 elif widths[rule, 0] == low and widths[rule, 1] == high:
-                    splits[made, 0] = rule
+                    splits[made, 0], splits[made, 1] = rule, -1
                     made += 1
                 while left:
                     under, over = shapes[left - 1, 1], shapes[left - 1, 2]
@@ -126,48 +126,58 @@ def _shapes(rules: Array, widths: Array, symbols: int, bass: int, melody: int) -
 
 
 @kernel
-def _reach(rules: Array, first: Array, splits: Array, block: int, whole: int, reached: Array) -> None:
-    reached[whole] = True
-    for cell in range(whole, -1, -1):
-        if reached[cell]:
-            shape, position = divmod(cell, block)
-            for split in range(first[shape], first[shape + 1]):
-                if rules[splits[split, 0], 1] != LEXICAL:
-                    reached[splits[split, 1] + position] = reached[splits[split, 2] + position] = True
+def _reach(first: Array, splits: Array, block: int, whole: int, reached: Array) -> None:
+    reached[whole * block] = True
+    positions = np.empty(block, np.uint32)
+    for shape in range(whole, -1, -1):
+        count = 0
+        for position in range(block):
+            positions[count] = position
+            count += reached[shape * block + position]
+        for split in range(first[shape], first[shape + 1]):
+            left, right = np.uint32(splits[split, 1]), np.uint32(splits[split, 2])
+            for index in range(count if splits[split, 1] >= 0 else 0):
+                reached[left + positions[index]] = reached[right + positions[index]] = True
 
 
-@inlined
-def _term(
-    plan: Plan, chances: Array, bass: Array, melody: Array, mantissas: Array, scales: Array, split: int, position: int
-) -> tuple[float, int]:
-    """One split's part of a cell."""
-    rule = plan.splits[split, 0]
-    if plan.rules[rule, 1] != LEXICAL:
-        left, right = plan.splits[split, 1] + position, plan.splits[split, 2] + position
-        return chances[rule] * mantissas[left] * mantissas[right], scales[left] + scales[right]
+@subkernel
+def _leaf(plan: Plan, bass: Array, melody: Array, rule: int, position: int) -> tuple[float, int]:
     log = bass[plan.rules[rule, 2], position // plan.row] if plan.widths[rule, 0] else 0.0
     log += melody[plan.rules[rule, 3], position % plan.row] if plan.widths[rule, 1] else 0.0
     if log < -1e8:
         return 0.0, 0
     scale = int(log / LOG_TINY)
-    return chances[rule] * math.exp(log - scale * LOG_TINY), scale
+    return math.exp(log - scale * LOG_TINY), scale
+
+
+@inlined
+def _gather(total: float, scale: int, term: float, own: int, viterbi: bool) -> tuple[float, int]:
+    """The sum of two probabilities, or the greater."""
+    if own != scale and term > 0:
+        if total == 0 or own < scale:
+            total, scale = total * POWERS[min(abs(scale - own), 5)], own
+        else:
+            term *= POWERS[min(own - scale, 5)]
+    return max(total, term) if viterbi else total + term, scale
 
 
 @kernel
 def _inside(
     plan: Plan, chances: Array, bass: Array, melody: Array, mantissas: Array, scales: Array, viterbi: bool
 ) -> None:
-    for cell in plan.cells:
-        shape, position = divmod(cell, plan.block)
+    """Indexes are unsigned, which spares the innermost loop a test for negative ones."""
+    _, block, _, _, first, splits, cells = plan
+    for cell in cells:
+        shape, position = divmod(cell, block)
         total, scale = 0.0, 0
-        for split in range(plan.first[shape], plan.first[shape + 1]):
-            term, own = _term(plan, chances, bass, melody, mantissas, scales, split, position)
-            if own != scale and term > 0:
-                if total == 0 or own < scale:
-                    total, scale = total * POWERS[min(abs(scale - own), 5)], own
-                else:
-                    term *= POWERS[min(own - scale, 5)]
-            total = max(total, term) if viterbi else total + term
+        for split in range(np.uint64(first[shape]), np.uint64(first[shape + 1])):
+            rule = np.uint32(splits[split, 0])
+            if splits[split, 1] < 0:
+                term, own = _leaf(plan, bass, melody, rule, position)
+            else:
+                left, right = np.uint32(splits[split, 1] + position), np.uint32(splits[split, 2] + position)
+                term, own = mantissas[left] * mantissas[right], scales[left] + scales[right]
+            total, scale = _gather(total, scale, chances[rule] * term, own, viterbi)
         while 0 < total < TINY:
             total, scale = total / TINY, scale + 1
         while total > 1 / TINY:
@@ -179,12 +189,18 @@ def _inside(
 def _shares(
     plan: Plan, chances: Array, bass: Array, melody: Array, mantissas: Array, scales: Array, cell: int, shares: Array
 ) -> None:
-    shape, position = divmod(cell, plan.block)
-    for split in range(plan.first[shape], plan.first[shape + 1]):
-        term, own = _term(plan, chances, bass, melody, mantissas, scales, split, position)
-        if own != scales[cell] and term > 0:
-            term *= TINY ** float(own - scales[cell])
-        shares[split - plan.first[shape]] = term / mantissas[cell]
+    _, block, _, _, first, splits, _ = plan
+    shape, position = divmod(cell, block)
+    for split in range(first[shape], first[shape + 1]):
+        if splits[split, 1] < 0:
+            term, own = _leaf(plan, bass, melody, np.uint32(splits[split, 0]), position)
+        else:
+            left, right = splits[split, 1] + position, splits[split, 2] + position
+            term, own = mantissas[left] * mantissas[right], scales[left] + scales[right]
+        term *= chances[splits[split, 0]] / mantissas[cell]
+        shares[split - first[shape]] = (
+            term * TINY ** float(own - scales[cell]) if own != scales[cell] and term else term
+        )
 
 
 @kernel
@@ -202,23 +218,24 @@ def _outside(
     melody_counts: Array,
 ) -> None:
     """A cell's flow is the chance that the parse uses it: its outside times its inside, over the whole's inside."""
-    shares = np.empty(len(plan.splits))
-    for cell in plan.cells:
+    row, block, rules, widths, first, splits, cells = plan
+    shares = np.empty(len(splits))
+    for cell in cells:
         flows[cell] = 0.0
-    flows[plan.cells[-1]] = 1.0
-    for cell in plan.cells[::-1]:
+    flows[cells[-1]] = 1.0
+    for cell in cells[::-1]:
         if flows[cell] <= least:
             continue
-        shape, position = divmod(cell, plan.block)
+        shape, position = divmod(cell, block)
         _shares(plan, chances, bass, melody, mantissas, scales, cell, shares)
-        for split in range(plan.first[shape], plan.first[shape + 1]):
-            rule, flow = plan.splits[split, 0], flows[cell] * shares[split - plan.first[shape]]
+        for split in range(first[shape], first[shape + 1]):
+            rule, flow = splits[split, 0], flows[cell] * shares[split - first[shape]]
             rule_counts[rule] += flow
-            if plan.rules[rule, 1] != LEXICAL:
-                flows[plan.splits[split, 1] + position] += flow
-                flows[plan.splits[split, 2] + position] += flow
+            if splits[split, 1] >= 0:
+                flows[splits[split, 1] + position] += flow
+                flows[splits[split, 2] + position] += flow
                 continue
-            if plan.widths[rule, 0]:
-                bass_counts[plan.rules[rule, 2], position // plan.row] += flow
-            if plan.widths[rule, 1]:
-                melody_counts[plan.rules[rule, 3], position % plan.row] += flow
+            if widths[rule, 0]:
+                bass_counts[rules[rule, 2], position // row] += flow
+            if widths[rule, 1]:
+                melody_counts[rules[rule, 3], position % row] += flow

@@ -150,7 +150,7 @@ def lead_sheet(result: Result) -> bytes:
         index = max(bisect_right(firsts, beat) - 1, 0)
         if chord:
             measures[index].insert(
-                max(beat - firsts[index], 0) * Fraction(bars[index].quarters), _symbol(chord, spelling)
+                max(beat - firsts[index], Fraction(0)) * Fraction(bars[index].quarters), _symbol(chord, spelling)
             )
     score = stream.Score([metadata.Metadata(title=result.title, composer=""), part])
     return GeneralObjectExporter(score).parse()

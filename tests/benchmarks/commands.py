@@ -49,9 +49,8 @@ with tempfile.TemporaryDirectory() as scratch, jack_server("sideman-benchmark", 
     out = Path(scratch)
     print(f"play, the first time: {ready(True, NUMBA_CACHE_DIR=scratch):.1f} s")
     for page in (True, False):
-        print(
-            f"play{' --no-page' * (not page)}: {np.median([ready(page, NUMBA_CACHE_DIR=scratch) for _ in range(5)]):.2f} s"
-        )
+        seconds = np.median([ready(page, NUMBA_CACHE_DIR=scratch) for _ in range(5)])
+        print(f"play{' --no-page' * (not page)}: {seconds:.2f} s")
     small, large = medley(files, out / "small.mid", 6), medley(files, out / "large.mid", 60)
     base = min(timed("replay", EXAMPLE, "--out", out / "o") for _ in range(2))[0]
     for verb, path, minutes in (
@@ -61,9 +60,8 @@ with tempfile.TemporaryDirectory() as scratch, jack_server("sideman-benchmark", 
         ("harmonize", large, 60),
     ):
         seconds, memory = timed(verb, path, "--out", out / "o")
-        print(
-            f"{verb}, {minutes} minutes: {seconds:.1f} s, {memory:.0f} MB; {minutes * 60 / (seconds - base):.0f} times real time after starting"
-        )
+        speed = minutes * 60 / (seconds - base)
+        print(f"{verb}, {minutes} minutes: {seconds:.1f} s, {memory:.0f} MB; once started, {speed:.0f} times real time")
     for words in (
         ("styles",), ("ports",), ("replay", EXAMPLE), ("harmonize", EXAMPLE),
         *(("harmonize", path, option) for option in ("--sheet", "--picture", "--audio") for path in (EXAMPLE, small)),
