@@ -173,7 +173,7 @@ def _inside(
         for split in range(np.uint64(first[shape]), np.uint64(first[shape + 1])):
             rule = np.uint32(splits[split, 0])
             if splits[split, 1] < 0:
-                term, own = _leaf(plan, bass, melody, rule, position)
+                term, own = _leaf(plan, bass, melody, splits[split, 0], position)
             else:
                 left, right = np.uint32(splits[split, 1] + position), np.uint32(splits[split, 2] + position)
                 term, own = mantissas[left] * mantissas[right], scales[left] + scales[right]
@@ -193,7 +193,7 @@ def _shares(
     shape, position = divmod(cell, block)
     for split in range(first[shape], first[shape + 1]):
         if splits[split, 1] < 0:
-            term, own = _leaf(plan, bass, melody, np.uint32(splits[split, 0]), position)
+            term, own = _leaf(plan, bass, melody, splits[split, 0], position)
         else:
             left, right = splits[split, 1] + position, splits[split, 2] + position
             term, own = mantissas[left] * mantissas[right], scales[left] + scales[right]

@@ -1,0 +1,49 @@
+"""The manual's examples run as they are printed."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from scores import accompany, labels, played, strikes
+
+from sideman.engine.events import DRUMS
+from sideman.realtime.live.setup import read_settings
+
+DOCS = Path(__file__).parents[1] / "docs"
+
+
+def block(page, start):
+    blocks = re.findall(r"^```\w*\n(.*?)^```", (DOCS / page).read_text(), re.DOTALL | re.MULTILINE)
+    return next(text for text in blocks if text.startswith(start))
+
+
+def saved(path, text):
+    path.write_text(text)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("page", "start", "shown"), [("architecture.md", "from", "['C',"), ("grammar.md", "import", "True")]
+)
+def test_python(page, start, shown):
+    assert shown in subprocess.check_output([sys.executable, "-c", block(page, start)], text=True)
+
+
+def test_the_pattern(tmp_path):
+    actions = accompany(
+        played("C5:4"), clock="file", pattern=saved(tmp_path / "ska.pattern", block("band.md", "about"))
+    )
+    assert list(strikes(actions)) == [250_000, 750_000, 1_250_000, 1_750_000]
+    assert len(strikes(actions, DRUMS)) == 8
+
+
+def test_the_grammar(tmp_path):
+    model = saved(tmp_path / "eight.grammar", block("grammar.md", "frames"))
+    assert labels(accompany(played("D5:4 A5:4 G5:4"), clock="file", model=model)) == ["D:7", "A:7", "G:7"]
+
+
+def test_the_settings(tmp_path):
+    settings, setup = read_settings(saved(tmp_path / "settings.txt", block("playing.md", "style")))
+    assert (settings.style, setup.inputs, setup.bindings) == ("jazz", ("Digital Piano", "Pads"), {"cc66": "hold"})
