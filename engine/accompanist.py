@@ -28,6 +28,7 @@ from sideman.engine.theory.metre import DOWNBEAT
 
 PATIENCE = 35 * MILLISECOND
 BOTH_HANDS = 15 * MILLISECOND  # how long a chord waits for the other notes of two hands that play together
+CLOSING = 1.8  # beats from a last note on the tonic, after which the band stays there
 AFTERWARDS = 60 * MILLISECOND  # from a grid line to the work that can wait
 
 
@@ -280,7 +281,11 @@ class Accompanist:
         if held := self._listener.left_hand:
             self._quantizer.step = self._quantizer.step._replace(left=tuple(sorted(held)))
         step = self._quantizer.step
-        return self._leader.take_up(now, harmonizer.choose(step), harmonizer.style, self._conductor.step, step.left)
+        choice = harmonizer.choose(step)
+        still = self._timekeeper.player_stopped and now - self._listener.onset.time > CLOSING * step.seconds * SECOND
+        if still and choice.walk is None and self._leader.is_home:  # a form, which has a walk, goes on through a rest
+            return False
+        return self._leader.take_up(now, choice, harmonizer.style, self._conductor.step, step.left)
 
     def _attack(self, now: int, timeline: Timeline) -> None:
         if not self._answered and self._step_counts and self._leader.may_change and not self._conductor.is_open:

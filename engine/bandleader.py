@@ -39,6 +39,12 @@ class Bandleader:
         return min(self.band.keys.due, self.band.lead.due, self._rings_until)
 
     @property
+    def is_home(self) -> bool:
+        """Whether the chord and the melody's last note are both the tonic."""
+        recent = self._listener.recent
+        return bool(self.chord and self.key and recent and self.chord.root == self.key.tonic == recent[-1] % 12)
+
+    @property
     def may_change(self) -> bool:
         """Whether the chord may at the next attack: on the beat, or where it is struck anyway."""
         offset, hits = self.attacks[0]

@@ -1,5 +1,6 @@
 """Text files that people type: grammars, patterns and settings."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -24,7 +25,9 @@ def read_text(path: Path) -> str:
 def lines(text: str) -> Iterator[tuple[int, str]]:
     """Those that say something, numbered, without spare space or comments, which F#m and 'Piano #2' are not."""
     for number, line in enumerate(unicodedata.normalize("NFC", text).splitlines(), 1):
-        if plain := " ".join(re.split(r"^\s*#|\s#(?!\d)", line, maxsplit=1)[0].split()):
+        if plain := " ".join(
+            re.split(r"^\s*#|\s#(?!\d| ?(?i:m|min|minor|maj|major)?\s*$)", line, maxsplit=1)[0].split()
+        ):
             yield number, plain
 
 
@@ -32,6 +35,10 @@ def setting(line: str) -> tuple[str, str] | None:
     """From `Name: value` or `name = "value"`."""
     found = re.fullmatch(r"([A-Za-z][\w -]{0,40}?) ?[:=] ?(.*)", line)
     return found and (re.sub("[ -]", "_", found[1].lower()), found[2].strip("\"'\u201c\u201d"))
+
+
+def file_path(text: str | Path) -> Path:
+    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (pathlib's fails on an unknown user)
 
 
 def decimal(text: str, what: str, least: float, most: float, unit: str = "") -> float:

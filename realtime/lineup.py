@@ -91,11 +91,10 @@ def rehearsed(settings: Settings) -> RehearsedHarmonizer:
 
 
 def arrangement(settings: Settings) -> Arrangement:
-    paths = patterns.paths()
     if settings.pattern == AUTO:
-        choices = tuple(pattern for pattern in map(patterns.load, paths.values()) if pattern.styles)
+        choices = tuple(pattern for pattern in patterns.usable().values() if pattern.styles)
     else:
-        choices = (patterns.load(paths.get(settings.pattern, Path(settings.pattern))),)
+        choices = (patterns.load(patterns.paths().get(settings.pattern, Path(settings.pattern))),)
     muted = frozenset(part for part, name in PARTS.items() if name in settings.mute.split(","))
     return Arrangement(choices, settings.voicing, muted, settings.solo)
 

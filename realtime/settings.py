@@ -15,7 +15,7 @@ from sideman.engine.pulse.timeline import FASTEST, SLOWEST
 from sideman.engine.theory.keys import NOTE_NAME, Key, note_number
 from sideman.engine.theory.metre import Metre
 from sideman.models.store import patterns, styles
-from sideman.models.typed import decimal, one_of, switch
+from sideman.models.typed import decimal, file_path, one_of, switch
 
 AUTO, NONE = "auto", "none"
 CLOCKS = AUTO, "follow", "fixed", "midi", "link", "file"
@@ -29,10 +29,10 @@ def _split(text: str) -> int:
 
 def _pattern(text: str) -> str:
     """A name, or the whole path of a file."""
-    path, name = Path(text).expanduser(), re.sub(r"[ _]+", "-", text.strip().lower())
+    path, name = Path(text), re.sub(r"[ _]+", "-", text.strip().lower())
     known = {known.replace(" ", "-").replace("_", "-"): known for known in (AUTO, *patterns.paths())}
     if name not in known and (path.suffix or len(path.parts) > 1 or path.is_file()):
-        return str(path.absolute())
+        return str(file_path(text))
     return known[name if name in known else one_of("pattern", list(known), text)]
 
 
@@ -47,7 +47,7 @@ def _unless_auto(read: Callable[[str], Any]) -> Callable[[str], Any]:
 
 READERS: dict[str, Callable[[str], Any]] = {
     "style": lambda text: one_of("style", [AUTO, *styles.shipped_names()], text),
-    "model": lambda text: Path(text).expanduser().absolute(),
+    "model": lambda text: None if text.lower() in (AUTO, NONE) else file_path(text),
     "pattern": _pattern,
     "voicing": _unless_auto(lambda text: Voicing(one_of("voicing", list(Voicing), text))),
     "mute": _parts,

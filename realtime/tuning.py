@@ -46,8 +46,7 @@ def _load(settings: Settings, changeable: bool) -> None:
         for style in (AUTO, *{*styles.shipped_names()} - {*styles.AUTO_CHOICES}):
             lineup.warm_up(Settings(style, clock="fixed", voicing=Voicing.CLOSE if style == AUTO else None), beats=2)
         lineup.follower(Settings(styles.BLUES, solo=True))
-        for path in patterns.paths().values():
-            patterns.load(path)
+        patterns.usable()
 
 
 def _compile() -> None:

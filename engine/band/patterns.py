@@ -68,7 +68,8 @@ class Pattern:
     def has_fill(self, place: int, metre: Metre) -> bool:
         """On a beat of the bar, from 0."""
         rows = self.sections.get(Section.FILL, {}).get(DRUMS, ())
-        return any(row[self._beat(-1, place, metre) % len(row)] for row in rows)
+        is_late = place >= metre.beats - self.metre.beats
+        return is_late and any(row[self._beat(-1, place, metre) % len(row)] for row in rows)
 
     def attacks(self, bar: int, place: int, metre: Metre, sections: dict[int, Section]) -> Attacks:
         """For a beat of a bar, both from 0, with each part that plays in its section."""
@@ -96,8 +97,8 @@ class Pattern:
         return tuple(({0.0: ()} | found).items())
 
     def _beat(self, bar: int, place: int, metre: Metre) -> int:
-        """A bar of another length keeps the pattern's first and last beats, and repeats those between."""
+        """A bar that is no part or multiple of its own keeps its first and last beats, and repeats those between."""
         own = self.metre.beats
-        if own % metre.beats == 0:
+        if own % metre.beats == 0 or metre.beats % own == 0:
             return bar * metre.beats + place
         return bar * own + (own - 1 if place == metre.beats - 1 else place and 1 + (place - 1) % max(own - 2, 1))

@@ -53,6 +53,7 @@ class Grammar:
     atoms: tuple[Atom, ...]
     frames: int = 0  # in a beat, if it has a grid
     metre: Metre = Metre()  # noqa: RUF009 (it is immutable)
+    bars: int = 0  # in a chorus of a file, where the rules leave that open
 
     @property
     def start(self) -> str:
@@ -77,6 +78,9 @@ class Grammar:
                     fewest[symbol] = min(length, fewest.get(symbol, length))
             if fewest == before:
                 return fewest
+
+    def length(self, part: str | Biterminal) -> int:
+        return self.shortest[part] if isinstance(part, str) else 1
 
     @cached_property
     def mixtures(self) -> tuple[Array, Array, Array, Array]:

@@ -27,7 +27,7 @@ def echoes(grammar: Grammar) -> dict[int, tuple[int, int]]:
     @cache
     def visit(symbol: str, start: int) -> None:
         for _, parts, inverted, _ in sorted(grammar.rules_of[symbol], key=lambda rule: not rule.inverted):
-            lengths = [grammar.shortest[part] if isinstance(part, str) else 1 for part in parts]
+            lengths = list(map(grammar.length, parts))
             for part, at, length in zip(parts, accumulate(lengths, initial=start), lengths, strict=False):
                 if inverted and len(set(lengths)) == 1:
                     for offset in range(length):

@@ -23,6 +23,7 @@ from sideman.engine.theory.keys import Key
 BEAM, CAP = 9.0, 200
 FORGIVING, PERSUASION = 0.99, 2.5  # how a style's surprises fade each step, and the lead that it needs to take over
 HOPELESS, DOZE = 10.0, 64  # the lead at which another stops listening, and for how many steps
+SWUNG, SETTLING = "jazz", 12  # and the steps that a style must lead before the band takes up its pattern
 ALTERNATIVES = 3
 Expected = tuple[tuple[Chord, float], ...]
 
@@ -40,7 +41,7 @@ class Harmonizer(Protocol):
 
     @property
     def style(self) -> str:
-        """The name of the one that is playing."""
+        """The name of the one whose patterns suit."""
 
     def choose(self, step: Step) -> Choice:
         """The harmony to sound for a step that has only begun. What it has learned of the melody does not change."""
@@ -126,6 +127,7 @@ class LiveHarmonizer:
         self._roams = not taste.key and styles[0].signatures > 1
         self._unheard: Step | None = None  # by the styles that are not playing
         self._open, self._bearings = Step(0), Bearings()
+        self.style, self._lead, self._lilt = "", 0, 0  # and steps that another has led; swung less even eighths
         self.restart()
 
     @property
@@ -139,8 +141,9 @@ class LiveHarmonizer:
         return all(ear.dozing or ear is self.ear for ear in self._ears)
 
     @property
-    def style(self) -> str:
-        return self.ear.name
+    def feel(self) -> str:
+        """The style that plays; but one that was only guessed does not make a straight player swing."""
+        return self.style if self.ear.name == SWUNG and self._lilt <= 0 else self.ear.name
 
     def choose(self, step: Step) -> Choice:
         entry, self._key = self.ear.policy.choose(
@@ -157,6 +160,10 @@ class LiveHarmonizer:
     def commit(self, step: Step, following: Step) -> None:
         self._learn(step, following)
         self._open = following
+        self._lilt += sum((note.start == 2 / 3) - (note.start == 1 / 2) for note in step.notes)
+        self._lead = (self._lead + 1) * (self.feel != self.style)
+        if self._lead >= SETTLING:
+            self.style = self.feel
         if self._roams and self._key >= 0:
             self._bearings.hear(step, self._key)
 
@@ -174,6 +181,7 @@ class LiveHarmonizer:
         for ear in self._ears:
             ear.surprise = 0.0
         self.ear, self.entry, self._key = self._ears[0], -1, -1
+        self.style, self._lead, self._lilt = self.ear.name, 0, 0
 
     def _forget(self) -> None:
         self._context.restart()

@@ -64,22 +64,22 @@ class Hindsight:
         return self._search.decode(pricer(slice(start, start + size)) for start in range(0, steps, size))
 
 
-def likeliest_style(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> int:
-    """The one that would be playing after hearing the start of the melody live."""
+def audition(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> tuple[Style, str]:
+    """The one that would be playing after hearing the start of the melody live, and whose patterns would suit."""
     if len(styles) == 1:
-        return 0
+        return styles[0], styles[0].name
     harmonizer = LiveHarmonizer(styles, taste)
     for step, following in pairwise(steps[:AUDITION]):
         harmonizer.commit(step, following)
         if harmonizer.is_settled:
             break
     harmonizer.reflect()
-    return harmonizer.leader
+    return styles[harmonizer.leader], harmonizer.feel
 
 
 def plans(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> Iterator[Plan]:
     """Ever more harmonizations of a tune, the best first."""
-    style = styles[likeliest_style(styles, taste, steps)]
+    style, feel = audition(styles, taste, steps)
     hindsight = Hindsight(style, taste)
     for labels in hindsight.harmonizations(steps):
         choices, last, left = [], -1, False
@@ -88,4 +88,4 @@ def plans(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> Itera
             if entry != last or step.left or left:
                 chord, last, left = hindsight.speller.spell(entry, key, last, step.left), entry, bool(step.left)
             choices.append(Choice(chord, hindsight.speller.keys[key]))
-        yield Plan(style.name, choices)
+        yield Plan(feel, choices)

@@ -27,7 +27,9 @@ class Key(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Self:
         """Reads a key as people type it: Bb, B♭, bb minor, F#m, E flat major."""
-        found = re.fullmatch(rf"({NOTE_NAME})[\s:_-]*(M|(?i:maj|major)|(m|-|(?i:min|minor)))?", text.strip())
+        found = re.fullmatch(
+            rf"({NOTE_NAME})[\s:_-]*(M|(?i:maj|major)|(m|-|(?i:min|minor)))?", text.strip().replace(" #", "#")
+        )
         if not found:
             raise SidemanError(f"{text!r} is not a key; write one like C, Bb, F#m or 'Eb minor'")
         return cls(pitch_class(found[1]), bool(found[3]) or text.strip().endswith("-"))

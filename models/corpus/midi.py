@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from sideman.engine.compiled import Array
 from sideman.engine.errors import SidemanError
-from sideman.engine.events import BEND, CONTROL, DRUMS, NOTE_OFF, NOTE_ON
+from sideman.engine.events import BEND, CONTROL, DRUMS, NOTE_OFF, NOTE_ON, PROGRAM
 from sideman.engine.pitch_bend import CENTRE, Bends
 from sideman.engine.pulse.timeline import SECOND
 from sideman.engine.sounding import OneChannel
@@ -23,6 +23,10 @@ from sideman.models.corpus.song import NOTE
 LARGEST, LONGEST = 16 * 2**20, 12 * 3600 * SECOND
 SMPTE = 0x8000  # a division from here up counts frames of time code
 BANK, DRUM_BANKS, GS_RHYTHM_PART = 0, {120, 126, 127}, rb"\x41.\x42\x12\x40([\x10-\x1f])\x15[\x01\x02]"
+ROLAND = b"\x41"
+LEADING = r"(?i)m.lod|vocal|voice|\btune\b|\blead\b(?! g)|sopran|gesang|canto"
+SUPPORTING = r"(?i)back|counter|harmon[yi](?!c)|\bbass\b|accomp|choir"
+ONE_LINE = 0.2  # the share of its notes that may overlap
 Messages = list[tuple[int, tuple[int, ...]]]
 USUAL_TEMPO = 500_000  # microseconds a quarter note, until a file says otherwise
 
@@ -73,11 +77,11 @@ class MidiFile(NamedTuple):
     def melody(self) -> Track:
         """The track that is named for the melody, or else sounds most like one: high, long and in single notes."""
 
-        def likeness(track: Track) -> tuple[bool, float]:
+        def likeness(track: Track) -> float:
             starts = np.unique(track.notes["start"])
-            named = bool(re.search(r"melod|vocal|voice|\blead\b(?! g)|sopran", track.name, re.IGNORECASE))
+            named = -10 if re.search(SUPPORTING, track.name) else 16 if re.search(LEADING, track.name) else 0
             single = len(starts) / len(track.notes)
-            return named, min(track.notes["pitch"].mean(), 76) + 24 * single + 6 * np.log(len(starts))
+            return float(named + min(track.notes["pitch"].mean(), 76) + 24 * single + 6 * np.log(len(starts)))
 
         return max(self.tracks, key=likeness)
 
@@ -87,7 +91,8 @@ class MidiFile(NamedTuple):
     def find(self, wanted: str) -> Track:
         """By name, or by number among the tracks with pitched notes."""
         for number, track in enumerate(self.tracks, 1):
-            if wanted.strip().casefold() in (str(number), track.name.casefold()):
+            name = re.escape(track.name).replace("\ufffd", ".?")  # where it is not in UTF-8
+            if wanted.strip() == str(number) or re.fullmatch(name, wanted.strip(), re.IGNORECASE):
                 return track
         raise SidemanError(f"it has no track {wanted!r}; choose from {', '.join(map(self.describe, self.tracks))}")
 
@@ -104,7 +109,8 @@ def read_midi(path: Path) -> MidiFile:
     file = smf.parse(content)
     tempo_map, drums = _tempo_map(file), _drum_channels(file)
     parts = [(chunk, *part) for chunk in file.chunks for part in _parts(chunk)]
-    tracks = [(channel, _track(chunk, messages)) for chunk, channel, messages in parts]
+    setups = {channel: messages for _, channel, messages in parts if all(data[0] >= 0xA0 for _, data in messages)}
+    tracks = [(channel, _track(chunk, setups.get(channel, []) + messages)) for chunk, channel, messages in parts]
     pitched = [track for channel, track in tracks if len(track.notes) and channel not in drums]
     if not pitched:
         raise SidemanError("it has only drums" if any(len(track.notes) for _, track in tracks) else "it has no notes")
@@ -121,7 +127,8 @@ def _tempo_map(file: smf.Smf) -> TempoMap:
         raise SidemanError("it is damaged: a tick has no length")
     if file.division >= SMPTE:
         return TempoMap(ticks, {0: 1_001_000 if frames == 29 else SECOND}, {})
-    tempos, metres = {}, {}
+    tempos = {chunk.end: USUAL_TEMPO for chunk in file.chunks[:-1] if file.kind == 2}
+    metres = dict.fromkeys(tempos, Metre())
     for tick, kind, content in (meta for chunk in file.chunks for meta in chunk.metas):
         if kind == smf.TEMPO and len(content) == 3 and any(content):
             tempos[tick] = int.from_bytes(content)
@@ -136,33 +143,45 @@ def _drum_channels(file: smf.Smf) -> set[int]:
     for _, data in (message for chunk in file.chunks for message in chunk.messages):
         if data[0] & 0xF0 == CONTROL and data[1] == BANK:
             banks[data[0] & 0x0F].add(data[2])
-    drums = {DRUMS} | {channel for channel, chosen in banks.items() if chosen <= DRUM_BANKS}
-    for _, kind, content in (meta for chunk in file.chunks for meta in chunk.metas):
-        if kind == smf.SYSEX and (found := re.match(GS_RHYTHM_PART, content, re.DOTALL)):
+    sysex = [content for chunk in file.chunks for _, kind, content in chunk.metas if kind == smf.SYSEX]
+    kits = {120} if any(content.startswith(ROLAND) for content in sysex) else DRUM_BANKS  # in GS the others are melodic
+    drums = {DRUMS} | {channel for channel, chosen in banks.items() if chosen <= kits}
+    for content in sysex:
+        if found := re.match(GS_RHYTHM_PART, content, re.DOTALL):
             part = found[1][0] & 0x0F
             drums.add(DRUMS if part == 0 else part - 1 if part < 10 else part)
     return drums
 
 
 def _parts(chunk: smf.Chunk) -> Iterator[tuple[int, Messages]]:
-    """By channel. The channels of an MPE zone are one part."""
+    """By channel. The channels of an MPE zone, or of a guitar's strings, are one part."""
     channels, bends = defaultdict(list), Bends()
     for message in chunk.messages:
         channels[message[1][0] & 0x0F].append(message)
     for _, data in channels[0][:200] + channels[15][:200]:
         bends.hear(data)
-    if any(map(bends.is_member, channels)):
+    if any(map(bends.is_member, channels)) or _are_strings(chunk, channels):
         line = OneChannel(0)
         yield 0, [(tick, converted) for tick, data in chunk.messages for converted in line.convert(data)]
     else:
         yield from sorted(channels.items())
 
 
+def _are_strings(chunk: smf.Chunk, channels: dict[int, Messages]) -> bool:
+    """Whether three or more channels share an instrument, and play one line between them."""
+    used = [messages for messages in channels.values() if messages]
+    programs = {data[1] for _, data in chunk.messages if data[0] & 0xF0 == PROGRAM}
+    if len(used) < 3 or len(programs) > 1 or channels.get(DRUMS):
+        return False
+    notes = np.sort(np.concatenate([_track(chunk, messages).notes for messages in used]), order="start")
+    return len(notes) > 1 and np.mean(notes["start"][1:] < (notes["start"] + notes["end"])[:-1] / 2) < ONE_LINE
+
+
 def _track(chunk: smf.Chunk, messages: Messages) -> Track:
     """A key that is struck twice is released in the same order. One that never is lasts to the end."""
     notes, controls, bends = [], [], []
     down: dict[int, deque[list[int]]] = defaultdict(deque)
-    for tick, data in messages:
+    for tick, data in sorted(messages, key=lambda message: message[0]):
         kind = data[0] & 0xF0
         if kind == NOTE_ON and data[2]:
             notes.append([tick, chunk.end, data[1], data[2]])

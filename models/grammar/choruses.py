@@ -1,6 +1,7 @@
 """Cuts solos into choruses of frames, with their bass lines and their bends."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ import numpy as np
 from sideman.engine.compiled import Array
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import BEND, CONTROL
-from sideman.engine.grammar.rules import Grammar
+from sideman.engine.grammar.follower import BLUR
+from sideman.engine.grammar.parser import Parser
+from sideman.engine.grammar.rules import MELODY_LINE, Grammar
 from sideman.engine.pitch_bend import Bends
 from sideman.engine.pulse.timeline import SECOND
 from sideman.models.corpus.folder import MIDI, Refusal, song_files
@@ -19,7 +22,7 @@ from sideman.models.corpus.song import NOTE, Song
 
 FINENESS = 48  # samples of a contour in a beat
 LEAD = 0.1  # beats by which a frame opens early, for notes played ahead of it
-BASS_FOLDER = "bass"
+BASS_FOLDER, AUDITION = "bass", 4  # and the choruses that find a key
 
 
 class Line(NamedTuple):
@@ -106,19 +109,37 @@ def _line(track: Track, tempo_map: TempoMap, song: Song) -> Line:
     return Line(notes, contour + np.array(amounts)[latest], track, tempo_map)
 
 
-def usual_tonic(solo: Solo) -> int:
-    """The root that is held longest or, with no chords, the commonest pitch class of the bass."""
-    if solo.song.chords or not solo.bass:
-        chords = solo.song.chords
-        return int(np.bincount([c.root for c in chords], [c.end - c.start for c in chords], 12).argmax())
-    return int(np.bincount(solo.bass.notes["pitch"] % 12).argmax())
+def written_tonic(solo: Solo) -> int:
+    """The root that is held longest."""
+    chords = solo.song.chords
+    return int(np.bincount([c.root for c in chords], [c.end - c.start for c in chords], 12).argmax())
+
+
+def find_tonic(solo: Solo, parser: Parser, side: int = MELODY_LINE) -> int:
+    """From its chords, or else the one in which its first choruses parse best. Its own line may be a bass."""
+    if solo.song.chords:
+        return written_tonic(solo)
+    grammar, first = parser.grammar, list(islice(choruses(solo, parser.grammar, 0, whole=False), AUDITION))
+
+    def fit(tonic: int, chorus: Chorus) -> float:
+        own = grammar.densities(chorus.melody - tonic, BLUR)
+        other = np.zeros_like(own) if chorus.bass is None else grammar.densities(chorus.bass - tonic, BLUR)
+        return max(parser.fill(other, own)[1] if side == MELODY_LINE else parser.fill(own, other)[1], -1e9)
+
+    return max(range(12), key=lambda tonic: sum(fit(tonic, chorus) for chorus in first))
+
+
+def _length(grammar: Grammar) -> int:
+    if not grammar.frames:
+        raise SidemanError("a grammar needs a grid to read MIDI files: add a line such as 'frames: 2'")
+    if not grammar.bars and any(sum(map(grammar.length, r.parts)) != grammar.length(r.symbol) for r in grammar.rules):
+        raise SidemanError("the grammar's choruses differ in length; say what the files have in a line like 'bars: 12'")
+    return grammar.bars * grammar.metre.beats * grammar.frames or grammar.length(grammar.start)
 
 
 def choruses(solo: Solo, grammar: Grammar, tonic: int, whole: bool = True) -> Iterator[Chorus]:
     """From the first downbeat, the last filled out with rests. A whole one lacks no more than a sixth."""
-    if not grammar.frames:
-        raise SidemanError("a grammar needs a grid to read MIDI files: add a line such as 'frames: 2'")
-    per_beat, length = grammar.frames, grammar.shortest[grammar.start]
+    per_beat, length = grammar.frames, _length(grammar)
     melody = solo.melody.frames(per_beat) - tonic
     bass = solo.bass.frames(per_beat) - tonic if solo.bass else None
     triads = np.full(len(melody) + length, -1)
@@ -137,8 +158,10 @@ def choruses(solo: Solo, grammar: Grammar, tonic: int, whole: bool = True) -> It
         yield Chorus(start, under, cut(melody, start), triads[start : start + length])
 
 
-def all_choruses(solos: list[Solo], grammar: Grammar) -> list[Chorus]:
-    found = [chorus for solo in solos for chorus in choruses(solo, grammar, usual_tonic(solo))]
+def all_choruses(solos: list[Solo], grammar: Grammar, ear: Grammar | None = None) -> list[Chorus]:
+    """Keys are found by `ear`, for a grammar that knows nothing yet."""
+    parser = Parser(ear or grammar)
+    found = [chorus for solo in solos for chorus in choruses(solo, grammar, find_tonic(solo, parser))]
     if not found:
         raise SidemanError("there is no whole chorus with a bass line or a .lab file")
     return found

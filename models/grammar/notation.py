@@ -3,6 +3,8 @@
 import graphlib
 import re
 from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -14,15 +16,21 @@ from sideman.models import typed
 from sideman.models.corpus.symbols import parse_symbol
 
 DEVIATION, LEAST_DEVIATION = 0.3, 0.1  # semitones: where none is written, and the least that there may be
-MOST_SYMBOLS, MOST_ATOMS, MOST_GAUSSIANS, MOST_PARTS = 400, 400, 48, 256
+MOST_SYMBOLS, MOST_ATOMS, MOST_GAUSSIANS, MOST_PARTS, LONGEST = 400, 400, 48, 256, 2048
 _SILENCE = "ε", "ϵ", "\u0395", "eps", "epsilon"
 _NAME = r"[^\W\d][\w.'#♯♭]*"
 _SPELLINGS = {"-->": "→", "->": "→", "=>": "→", "+-": "±", "~": "±", "<": "⟨", ">": "⟩", "\u3008": "⟨", "\u3009": "⟩"}
+_OPTIONS: dict[str, Callable[[str], Any]] = {
+    "frames": lambda text: int(typed.one_of("number of frames", ("1", "2", "3", "4", "6", "8", "12"), text)),
+    "bars": lambda text: int(typed.decimal(text, "a number of bars", 1, 64)),
+    "metre": Metre.parse,
+    "meter": Metre.parse,
+}
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.options: dict[str, str] = {}
+        self.options: dict[str, Any] = {}
         self.rules: list[tuple[int, Rule]] = []  # with its line; a chance of -1 was left out
         self.atoms: dict[str, Atom] = {}
         self.used: dict[str, int] = {}  # each atom's number
@@ -36,11 +44,8 @@ class _Reader:
                 raise SidemanError("there is no rule before it for | to go on with")
             symbol = found[1].upper() if found[1] else self.rules[-1][1].symbol
             self.rules += [(number, self._rule(number, symbol, text.strip())) for text in found[2].split("|")]
-        elif (option := typed.setting(line)) and option[0] in ("frames", "metre", "meter"):
-            name, value = option[0].replace("meter", "metre"), option[1]
-            if name == "frames" and typed.decimal(value, "a number of frames in a beat", 1, 12) % 1:
-                raise SidemanError("a beat must have a whole number of frames")
-            self.options[name] = value if name == "frames" else str(Metre.parse(value))
+        elif (option := typed.setting(line)) and option[0] in _OPTIONS:
+            self.options[option[0].replace("meter", "metre")] = _OPTIONS[option[0]](option[1])
         elif found := re.fullmatch(rf"({_NAME}) ?=(.+)", line):
             if (name := found[1].lower()) in self.atoms or name in _SILENCE:
                 raise SidemanError(f"{found[1]} already has a meaning")
@@ -85,6 +90,8 @@ def _atom(name: str, text: str) -> Atom:
             continue
         deviation = typed.decimal(spread, "a deviation", LEAST_DEVIATION, 1000) if spread else DEVIATION
         ends = [typed.decimal(end, "a pitch", -1000, 1000) for end in value.split("..")]
+        if ends[-1] < ends[0]:
+            raise SidemanError(f"{value} should run upwards")
         for mean in np.arange(ends[0], ends[-1] + 0.5).tolist():
             weights[mean, deviation] += weight
         if len(weights) > MOST_GAUSSIANS:
@@ -127,7 +134,7 @@ def parse(text: str, name: object = "the grammar") -> Grammar:
         raise SidemanError(f"{name} has no rules")
     if len({rule.symbol for rule in rules}) > MOST_SYMBOLS or len(reader.used) > MOST_ATOMS:
         raise SidemanError(f"{name} is past the limit of {MOST_SYMBOLS} symbols or {MOST_ATOMS} atoms")
-    frames = int(float(reader.options.get("frames", "0").replace(",", ".")))
+    frames = reader.options.get("frames")
     for atom, number in reader.mentions.items():
         with typed.at(name, number):
             if atom not in reader.atoms:
@@ -135,8 +142,10 @@ def parse(text: str, name: object = "the grammar") -> Grammar:
             if reader.atoms[atom].rest and not frames:
                 raise SidemanError(f"{atom} may rest, which needs a grid: add a line such as 'frames: 2'")
     atoms = tuple(reader.atoms[atom] for atom in reader.used)
-    grammar = Grammar(tuple(rules), atoms, frames, Metre.parse(reader.options.get("metre", "4/4")))
+    grammar = Grammar(tuple(rules), atoms, **reader.options)
     _check(grammar, [number for number, _ in reader.rules], name)
+    if grammar.shortest[grammar.start] > LONGEST:
+        raise SidemanError(f"{name} yields lines that are longer than the limit of {LONGEST} frames")
     return grammar
 
 
@@ -165,7 +174,8 @@ def write(grammar: Grammar) -> str:
     def word(part: str | Biterminal) -> str:
         return part if isinstance(part, str) else "/".join("ε" if n == SILENT else grammar.atoms[n].name for n in part)
 
-    lines = [f"frames: {grammar.frames}", f"metre: {grammar.metre}", ""] if grammar.frames else []
+    lines = [f"frames: {grammar.frames}", f"metre: {grammar.metre}"] if grammar.frames else []
+    lines += [*[f"bars: {grammar.bars}"] * bool(grammar.bars), ""]
     for symbol, parts, inverted, chance in grammar.rules:
         lines.append(f"{symbol} → {'[⟨'[inverted]}{' '.join(map(word, parts))}{']⟩'[inverted]} {chance:.6g}")
     lines.append("")

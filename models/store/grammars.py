@@ -1,6 +1,7 @@
 """Grammars in files: as text, or in a model whose card holds that text."""
 
 import hashlib
+import re
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
@@ -41,7 +42,8 @@ def save(path: Path, grammar: Grammar, card: Card) -> None:
 def load(path: Path) -> GrammarModel:
     if is_text(path):
         text = typed.read_text(path)
-        card: Card = {"about": "a grammar", "licence": "not stated", "sources": []}
+        credits = re.finditer(r"^# From (?P<name>.*?): (?P<credit>.*); (?P<licence>.*)$", text, re.MULTILINE)
+        card: Card = {"about": "a grammar", "licence": "not stated", "sources": [line.groupdict() for line in credits]}
         return GrammarModel(notation.parse(text, path), card, hashlib.sha256(text.encode()).hexdigest())
     card, _, digest = archive.read(path, KIND)
     try:

@@ -1,6 +1,7 @@
 """Pattern files: those that come with Sideman, and the user's own. docs/band.md describes them."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -15,6 +16,7 @@ from sideman.engine.errors import SidemanError
 from sideman.engine.events import BASS, CHORDS, DRUMS
 from sideman.engine.theory.metre import Metre
 from sideman.models import typed
+from sideman.models.store.styles import shipped_names
 
 SHIPPED, SUFFIX = Path(__file__).parent / "shipped" / "patterns", ".pattern"
 MOST_BARS, MOST_ROWS, FINEST = 16, 100, 12  # and steps in a beat
@@ -45,9 +47,23 @@ def load(path: Path) -> Pattern:
     return parse(typed.read_text(path), path.stem.lower(), path)
 
 
+@cache
+def usable() -> dict[str, Pattern]:
+    """By name. A fault in one that may never be wanted is reported, and stops nothing."""
+    found = {}
+    for name, path in paths().items():
+        try:
+            found[name] = load(path)
+        except (SidemanError, OSError) as error:
+            print(f"Skipped {error}", file=sys.stderr)
+    return found
+
+
 def _tempos(text: str) -> tuple[float, float]:
     low, _, high = re.sub("\u2013|to", "-", text.lower().removesuffix("bpm")).partition("-")
-    return typed.decimal(low, "a tempo", 0, 1000), typed.decimal(high or "1000", "a tempo", 0, 1000)
+    if not high or (slowest := typed.decimal(low, "a tempo", 0, 1000)) >= typed.decimal(high, "a tempo", 0, 1000):
+        raise SidemanError(f"{text!r} should be a range of tempos, such as 84-132")
+    return slowest, typed.decimal(high, "a tempo", 0, 1000)
 
 
 def _programs(text: str) -> dict[int, int]:
@@ -65,7 +81,7 @@ _OPTIONS: dict[str, Callable[[str], Any]] = {
     "ring": lambda text: typed.decimal(text, "a number of beats", 0, 16),
     "voicing": lambda text: Voicing(typed.one_of("voicing", list(Voicing), text)),
     "programs": _programs,
-    "styles": lambda text: tuple(re.findall(r"\w+", text.lower())),
+    "styles": lambda text: tuple(typed.one_of("style", shipped_names(), name) for name in re.findall(r"\w+", text)),
     "tempo": _tempos,
 }
 

@@ -26,7 +26,7 @@ def styles(options: Namespace) -> int:
         _show(store.shipped_path(name))
     print("\nPatterns (--pattern):")
     print(f"  {'auto':<11}one that suits the style, the metre and the tempo (default)")
-    for name, path in patterns.paths().items():
-        print(f"  {name:<10} {patterns.load(path).about}")
+    for name, pattern in patterns.usable().items():
+        print(f"  {name:<10} {pattern.about}")
     print(f"Your own go in {patterns.own_folder()}")
     return 0

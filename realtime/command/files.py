@@ -13,6 +13,7 @@ import numpy as np
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import Action, Harmony, Order
 from sideman.models.corpus.midi import read_midi
+from sideman.models.corpus.sequenced import COMPANIONS
 from sideman.realtime import lineup
 from sideman.realtime.command.main import explain
 from sideman.realtime.command.targets import distinct_names, protect
@@ -71,13 +72,16 @@ def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany,
     """One bad file does not stop the others."""
     settings, files, status = defaults.changed(vars(options)), options.files, 0
     _tune_up(replace(settings, tempo=None))  # and a bad option is reported once
+    if versions > 1 and lineup.follower(settings) and not settings.solo:
+        raise SidemanError("a grammar has one harmonization; --variations needs another style, or --solo")
     if options.out.exists() and not options.out.is_dir():
         raise SidemanError(f"--out names a folder, and {options.out} is a file")
     if ".wav" in options.also:
         fluidsynth(options.soundfont)
     names = distinct_names(path for path in files for _ in range(versions))
     targets = [[options.out / (name + suffix) for suffix in (*ALWAYS, *options.also)] for name in names]
-    protect(files, (path for paths in targets for path in paths))
+    companions = [path.with_suffix(end) for path in files for end in COMPANIONS if path.suffix.lower() != SUFFIX]
+    protect(files + companions, (path for paths in targets for path in paths))
     for number, path in enumerate(files):
         try:
             performance, settings = _read(path, options, defaults)

@@ -2,6 +2,8 @@
 
 import sys
 from argparse import Namespace
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,22 @@ import numpy as np
 
 from sideman.engine.compiled import Array
 from sideman.engine.errors import SidemanError
-from sideman.engine.grammar.follower import BLUR
 from sideman.engine.grammar.parser import Parser
 from sideman.engine.grammar.rules import BASS_LINE, MELODY_LINE, Grammar
 from sideman.engine.theory.keys import Key
 from sideman.models.grammar import training
 from sideman.models.grammar.bending import bending
-from sideman.models.grammar.choruses import FINENESS, Solo, all_choruses, choruses, read_solo, read_solos, usual_tonic
+from sideman.models.grammar.choruses import (
+    BASS_FOLDER,
+    FINENESS,
+    Chorus,
+    Solo,
+    all_choruses,
+    choruses,
+    find_tonic,
+    read_solo,
+    read_solos,
+)
 from sideman.models.store import grammars, styles
 from sideman.models.store.archive import Card
 from sideman.models.store.files import write_whole
@@ -30,6 +41,17 @@ def _gather(places: list[Path]) -> list[Solo]:
     return solos
 
 
+def _parsable(grammar: Grammar, found: list[Chorus]) -> tuple[list[Chorus], float]:
+    """With their log likelihood."""
+    logs = training.likelihoods(grammar, found)
+    hint = "may a line rest there, by ε in its atom, and can a chorus be so long?"
+    if not (parsed := np.isfinite(logs)).any():
+        raise SidemanError(f"the grammar has no parse for any chorus: {hint}")
+    if not parsed.all():
+        print(f"Skipped {np.sum(~parsed)} of {len(found)} choruses, which have no parse: {hint}", file=sys.stderr)
+    return list(compress(found, parsed)), float(logs[parsed].sum())
+
+
 def train(options: Namespace, start: str) -> int:
     bars, symbols, passes = options.bars or 12, options.symbols or 5, options.passes or training.MOST_PASSES
     if not (1 <= bars <= 36 and 1 <= symbols <= 8 and 1 <= passes <= 1000):
@@ -37,7 +59,9 @@ def train(options: Namespace, start: str) -> int:
     path = grammars.UNTRAINED_BLUES if start.lower() == styles.BLUES else Path(start)
     check_kind(options.out, (".model", grammars.SUFFIX), path)
     grammar, base, _ = (training.blank(bars, symbols), {}, "") if start.lower() == "nothing" else grammars.load(path)
-    found = all_choruses(_gather(options.songs), grammar)
+    grammar = replace(grammar, bars=options.bars or grammar.bars)
+    ear = None if base else grammars.load(grammars.UNTRAINED_BLUES).grammar
+    found, _ = _parsable(grammar, all_choruses(_gather(options.songs), grammar, ear))
     for number, (likelihood, learned) in enumerate(training.converge(grammar, found, passes), 1):  # noqa: B007
         print(f"Pass {number}: log likelihood {likelihood:.4f} a frame", flush=True)
     own = {"name": f"{len(found)} choruses in {options.songs[0].resolve().name}", "credit": options.credit}
@@ -47,6 +71,8 @@ def train(options: Namespace, start: str) -> int:
         card["licence"] = f"{base['licence']} as {path.stem}; its new choruses: {options.licence}"
     grammars.save(options.out, learned, card)
     print(f"Learned from {len(found)} choruses, and wrote {options.out}")
+    if not base:
+        print("An induced grammar is for evaluate, draw and transduce; it has too many derivations to be played")
     return 0
 
 
@@ -54,13 +80,13 @@ def evaluate(options: Namespace, path: Path) -> dict[str, Any]:
     if options.plot:
         raise SidemanError("--plot is not for a grammar; `sideman draw` draws a chorus")
     grammar, solos = grammars.load(path).grammar, _gather(options.songs)
-    found = all_choruses(solos, grammar)
-    likelihood = float(training.likelihoods(grammar, found).sum() / sum(len(chorus.melody) for chorus in found))
+    found, total = _parsable(grammar, all_choruses(solos, grammar))
+    likelihood = total / sum(len(chorus.melody) for chorus in found)
     print(f"{path.stem}, on {len(found)} choruses: log likelihood {likelihood:.4f} a frame")
     report = {
         "model": path.stem,
         "choruses": len(found),
-        "log_likelihood": likelihood if np.isfinite(likelihood) else None,
+        "log_likelihood": likelihood,
     }
     for name, same_notes in (("all_notes", False), ("same_pitches", True)):
         if bent := bending((solo.melody for solo in solos), same_notes):
@@ -75,7 +101,7 @@ def evaluate(options: Namespace, path: Path) -> dict[str, Any]:
 
 def _open(options: Namespace, suffix: str, side: int) -> tuple[Parser, Solo, int]:
     """With the tonic. The file's own line is always the solo's melody, whichever side it is."""
-    check_kind(options.out, (suffix,), options.file)
+    check_kind(options.out, (suffix,), options.file, options.file.parent / BASS_FOLDER / options.file.name)
     path = Path(options.model) if options.model else styles.shipped_path(options.style or styles.BLUES)
     if not grammars.holds_grammar(path):
         raise SidemanError(f"{path.stem} is no grammar; try --style blues")
@@ -85,16 +111,8 @@ def _open(options: Namespace, suffix: str, side: int) -> tuple[Parser, Solo, int
     except SidemanError as error:
         raise SidemanError(f"{options.file}: {error}") from None
     if side == BASS_LINE and solo.bass:
-        solo = solo._replace(melody=solo.bass)
-    lines = [chorus.melody for chorus in choruses(solo, parser.grammar, 0, whole=False)][:4]
-
-    def fit(tonic: int) -> float:
-        tables = [parser.grammar.densities(line - tonic, BLUR) for line in lines]
-        pairs = ((own, np.zeros_like(own))[:: 1 if side == BASS_LINE else -1] for own in tables)
-        return sum(parser.fill(bass, melody)[1] for bass, melody in pairs)
-
-    tonic = Key.parse(options.key).tonic if options.key else usual_tonic(solo) if solo.song.chords else None
-    return parser, solo, max(range(12), key=fit) if tonic is None else tonic
+        solo = solo._replace(melody=solo.bass, bass=None)
+    return parser, solo, Key.parse(options.key).tonic if options.key else find_tonic(solo, parser, side)
 
 
 def draw(options: Namespace) -> int:

@@ -134,8 +134,8 @@ def parser() -> argparse.ArgumentParser:
     group = train.add_argument_group("a transduction grammar")
     group.add_argument("--grammar", metavar="FILE", help="a grammar, or 'blues'; or 'nothing', to induce one")
     group.add_argument("--passes", type=int, metavar="N", help="of EM, at most (default: 30)")
-    group.add_argument("--bars", type=int, metavar="N", help="in a chorus of an induced grammar (default: 12)")
-    group.add_argument("--symbols", type=int, metavar="N", help="of each length in it (default: 5)")
+    group.add_argument("--bars", type=int, metavar="N", help="in a chorus (default: the grammar's, or 12)")
+    group.add_argument("--symbols", type=int, metavar="N", help="of each length, if induced (default: 5)")
 
     evaluate = add("evaluate", "scoring", "score a model against songs' own chords")
     evaluate.add_argument("songs", metavar="FOLDER", nargs="*", type=Path, help=songs)

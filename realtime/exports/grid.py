@@ -13,6 +13,7 @@ from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.song import NOTE
 
 SHORTEST_BEAT = 65 * MILLISECOND  # that DAWs will take
+LONGEST_BAR = 32  # beats
 GAP = 2.5  # beats without one that are a pause between tunes
 
 
@@ -30,7 +31,14 @@ class Bar(NamedTuple):
 class Grid:
     def __init__(self, kept: Sequence[Beat], end: int) -> None:
         beats = list(_filled(kept or [Beat(0, 1, Metre(), 120.0)], end))
-        starts = [0, *(n for n, (a, b) in enumerate(pairwise(beats), 1) if b.place <= a.place or b.metre != a.metre)]
+        starts = [0]
+        for index, beat in enumerate(beats[1:], 1):
+            if (
+                beat.place == 1
+                or beat.metre.quarters != beats[starts[-1]].metre.quarters
+                or index - starts[-1] >= LONGEST_BAR
+            ):
+                starts.append(index)
         self.times = np.array([beat.time for beat in beats], float)  # the last is a downbeat after the end
         self.bars = [_bar(start, stop - start, beats[start].metre) for start, stop in pairwise(starts)]
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Midi
+from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Midi, Order
 from sideman.engine.pulse.timeline import SECOND
 from sideman.engine.sounding import OneChannel
 from sideman.models.store.files import write_whole
 from sideman.realtime.replay.performance import Performance
+from sideman.realtime.settings import Settings
 
 ALWAYS = ".mid", ".lab", ".beats"
 # The module and function that make each. Some need an extra, so they are imported when wanted.
@@ -29,7 +30,7 @@ class Result:
     performance: Performance
     actions: Sequence[Action]
     title: str = ""
-    solo: bool = False  # whether the player had the bass
+    solo: bool = False  # whether the player had the bass at first
     soundfont: Path | None = None
 
     @cached_property
@@ -43,14 +44,26 @@ class Result:
     @cached_property
     def parts(self) -> dict[int, list[Midi]]:
         """By channel, the player's among them, with whatever that left sounding released."""
+        roles, parts = Settings(solo=self.solo), dict[int, list[Midi]]()
         own = BASS if self.solo else MELODY
-        line, events = OneChannel(own), [event for event in self.performance.events if type(event) is Midi]
-        played = [Midi(time, message) for time, data in events for message in line.convert(data)]
-        parts = {own: played + [Midi(max(self.performance.end, events[-1].time), data) for data in line.release()]}
+        line, end = OneChannel(own), max(self.performance.end, self.performance.events[-1].time)
+        for event in self.performance.events:
+            if type(event) is Midi:
+                parts.setdefault(own, []).extend(Midi(event.time, message) for message in line.convert(event.data))
+            elif type(event) is Order and event.name in ("solo", "style"):
+                roles = roles.changed({event.name: event.value})
+                if roles.solo != (own == BASS):
+                    parts.setdefault(own, []).extend(Midi(event.time, message) for message in line.release())
+                    line = OneChannel(own := BASS if roles.solo else MELODY)
+        parts.setdefault(own, []).extend(Midi(end, message) for message in line.release())
         for action in self.actions:
             if type(action) is Midi and action.data[0] < 0xF0:
                 parts.setdefault(action.data[0] & 0x0F, []).append(action)
-        return {channel: sorted(parts[channel], key=lambda message: message.time) for channel in sorted(parts)}
+        return {
+            channel: sorted(parts[channel], key=lambda message: message.time)
+            for channel in sorted(parts)
+            if parts[channel]
+        }
 
     def write(self, path: Path) -> None:
         module, function = WRITERS[path.suffix.lower()]

@@ -2,29 +2,25 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from fractions import Fraction
-from itertools import accumulate, groupby
+from itertools import accumulate
 
 import numpy as np
-from music21 import clef, harmony, key, metadata, meter, note, pitch, stream, tempo
+from music21 import clef, harmony, key, metadata, meter, note, pitch, stream, tempo, tie
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
-from sideman.engine.compiled import Array
 from sideman.engine.errors import SidemanError
-from sideman.engine.events import MELODY
+from sideman.engine.events import MELODY, Harmony
 from sideman.engine.theory.chords import QUALITIES, Chord
 from sideman.engine.theory.keys import Key
 from sideman.models.corpus.song import split_top
 from sideman.realtime.exports.grid import Bar, Grid
 from sideman.realtime.exports.results import Result
+from sideman.realtime.exports.rhythm import pieces, quantized
 
 MOST_BARS = 2000
-SIMPLE, COMPOUND = (
-    {1: 0.0, 2: 0.01, 3: 0.05, 4: 0.05},
-    {1: 0.0, 3: 0.01, 6: 0.06},
-)  # divisions of a beat, and their cost
-AHEAD, LEGATO = 0.13, 0.45  # beats by which a note may anticipate the next, and a gap that is no rest
+Spans = list[tuple[Fraction, Fraction]]
 # MusicXML's kind of each quality, and a degree that it adds or alters by so many semitones.
 KINDS: dict[str, tuple[str] | tuple[str, str, int, int]] = {
     "maj": ("major",),
@@ -53,38 +49,6 @@ KINDS: dict[str, tuple[str] | tuple[str, str, int, int]] = {
 }
 
 
-def quantized(notes: Array, compound: bool) -> list[tuple[Fraction, Fraction, int]]:
-    """Start, end and pitch. Each beat takes the plainest division that fits it. Swung eighths are written even."""
-    starts: dict[Fraction, tuple[float, int]] = {}
-    divisions = {}
-    for beat, own in groupby(notes.tolist(), lambda played: int(played[0] + AHEAD)):
-        played = list(own)
-        offsets = np.array([start - beat for start, *_ in played])
-
-        def places(parts: int, offsets: Array = offsets) -> Array:
-            return np.asarray(np.clip(np.round(offsets * parts), 0, parts - 1))
-
-        costs = COMPOUND if compound else SIMPLE
-        misfits = {n: np.abs(places(n) / n - offsets).mean() - len(set(places(n))) / 4 + costs[n] for n in costs}
-        parts = min(misfits, key=misfits.__getitem__)
-        if parts == 3 and not compound and 1 not in places(3):
-            parts, offsets = 2, places(3) / 4
-        divisions[beat] = parts
-        for place, (_, end, number, _) in zip(places(parts, offsets).tolist(), played, strict=True):
-            starts[beat + Fraction(int(place), parts)] = end, number
-    found, order = [], sorted(starts)
-    for start, following in zip(order, [*order[1:], None], strict=True):
-        played_end, number = starts[start]
-        parts = divisions.get(int(played_end + AHEAD), 1)
-        parts = parts if parts > 1 else 3 if compound else 2
-        end = max(
-            Fraction(round((played_end + AHEAD) * parts), parts),
-            start + Fraction(1, max(divisions[int(start)], 2 + compound)),
-        )
-        found.append((start, following if following and following - end < LEGATO else end, number))
-    return found
-
-
 def _name(text: str) -> str:
     return text[0] + text[1:].replace("b", "-")
 
@@ -100,57 +64,98 @@ def _symbol(chord: Chord, home: Key | None) -> harmony.ChordSymbol:
     return symbol
 
 
-def _quarters(bars: list[Bar]) -> Callable[[Fraction], Fraction]:
-    """From beats to quarter notes since the first of the bars."""
-    sizes = [Fraction(bar.quarters) for bar in bars for _ in range(bar.beats)]
-    edges = list(accumulate(sizes, initial=Fraction(0)))
+class _Layout:
+    """The bars in which something sounds, and one after each stretch of them."""
 
-    def convert(beat: Fraction) -> Fraction:
-        whole = min(int(beat) - bars[0].first, len(sizes) - 1)
-        return edges[whole] + (beat - bars[0].first - whole) * sizes[whole]
+    def __init__(self, grid: Grid, sounding: Spans) -> None:
+        firsts, used = [bar.first for bar in grid.bars], set[int]()
+        for start, end in sounding:
+            used.update(range(bisect_right(firsts, start) - 1, bisect_right(firsts, end - Fraction(1, 100))))
+        self.bars: list[Bar] = [grid.bars[n] for n in sorted(used | {n + 1 for n in used}) if n <= max(used)]
+        if len(self.bars) > MOST_BARS:
+            raise SidemanError(f"a lead sheet has at most {MOST_BARS} bars")
+        self._firsts = [bar.first for bar in self.bars]
+        self.offsets = list(accumulate((Fraction(bar.quarters) * bar.beats for bar in self.bars), initial=Fraction(0)))
 
-    return convert
+    def index(self, beat: Fraction) -> int:
+        return max(bisect_right(self._firsts, beat) - 1, 0)
+
+    def quarters(self, beat: Fraction) -> Fraction:
+        """From the start of the sheet."""
+        bar = self.bars[index := self.index(beat)]
+        return self.offsets[index] + min(beat - bar.first, Fraction(bar.beats)) * Fraction(bar.quarters)
+
+
+def _tunes(result: Result) -> Iterator[list[tuple[Harmony, int]]]:
+    """Their chords. The band is silent between two."""
+    tune: list[tuple[Harmony, int]] = []
+    for change in result.chords:
+        if tune and tune[-1][1] < change[0].time:
+            yield tune
+            tune = []
+        tune.append(change)
+    yield from [tune] * bool(tune)
 
 
 def lead_sheet(result: Result) -> bytes:
-    grid = Grid(result.beats, max(result.performance.end, result.actions[-1].time if result.actions else 0))
+    grid = Grid(result.beats, max([result.performance.end, *(end for _, end in result.chords)]))
     played = grid.notes(result.parts.get(MELODY, []))
     if not len(played):
         raise SidemanError("it has no melody to write down")
     usual = Counter(bar.metre for bar in grid.bars).most_common(1)[0][0]
-    melody = quantized(split_top(played)[0], usual.compound)
-    parts = 3 if usual.compound else 2
-    chords = {Fraction(round(parts * float(grid.beat_at(change.time))), parts): change for change, _ in result.chords}
-    last = max([melody[-1][1] - Fraction(1, 100), *chords])
-    bars = [bar for bar in grid.bars if bar.first <= last]
-    bars = bars[sum(bar.first <= melody[0][0] for bar in bars) - 1 :]
-    if len(bars) > MOST_BARS:
-        raise SidemanError(f"a lead sheet has at most {MOST_BARS} bars")
-    home = Counter(change.key for change, _ in result.chords[len(chords) // 4 :]).most_common(1) or [(None, 0)]
-    spelling = home[0][0] or Key(0)
-    part, quarters = stream.Part(), _quarters(bars)
+    melody, parts, tunes = quantized(split_top(played)[0], usual.compound), 2 + usual.compound, list(_tunes(result))
+
+    def beat_of(time: int) -> Fraction:
+        return Fraction(round(parts * float(grid.beat_at(time))), parts)
+
+    sounding = [(beat_of(tune[0][0].time), beat_of(tune[-1][0].time) + Fraction(1, 2)) for tune in tunes]
+    layout, part = _Layout(grid, sounding + [(start, end) for start, end, _ in melody]), stream.Part()
     part.partName = "Melody"
     part.insert(0, clef.TrebleClef() if np.median(played["pitch"]) >= 57 else clef.BassClef())
-    part.insert(0, key.Key(_name(spelling.spell(spelling.tonic)), "minor" if spelling.minor else "major"))
-    if result.beats:
-        bpm = round(float(np.median([beat.tempo for beat in result.beats])))
-        part.insert(0, tempo.MetronomeMark(number=bpm, referent=note.Note(quarterLength=usual.quarters)))
-    for before, bar in zip([None, *bars], bars, strict=False):
+    for offset, before, bar in zip(layout.offsets, [None, *layout.bars], layout.bars, strict=False):
         if not before or before.metre != bar.metre:
-            part.insert(quarters(Fraction(bar.first)), meter.TimeSignature(str(bar.metre)))
-    for start, end, number in melody:
-        written = pitch.Pitch(_name(spelling.spell(number)), octave=number // 12 - 1)
-        written.accidental = written.accidental if written.alter else None
-        part.insert(quarters(start), note.Note(written, quarterLength=quarters(end) - quarters(start)))
-    length = quarters(Fraction(bars[-1].first + bars[-1].beats))
-    part.makeRests(refStreamOrTimeRange=[0, length], fillGaps=True, inPlace=True)
-    part.makeNotation(inPlace=True)
-    measures, firsts = list(part.getElementsByClass(stream.Measure)), [bar.first for bar in bars]
-    for beat, (_, chord, _) in chords.items():
-        index = max(bisect_right(firsts, beat) - 1, 0)
-        if chord:
-            measures[index].insert(
-                max(beat - firsts[index], Fraction(0)) * Fraction(bars[index].quarters), _symbol(chord, spelling)
+            part.insert(offset, meter.TimeSignature(str(bar.metre)))
+    homes, symbols = {0: Key(0)}, dict[Fraction, harmony.ChordSymbol]()
+    for tune in tunes:
+        home = Counter(change.key for change, _ in tune[len(tune) // 4 :]).most_common(1)[0][0] or Key(0)
+        homes[first := layout.index(beat_of(tune[0][0].time)) * (tune is not tunes[0])] = home
+        if tempos := [beat.tempo for beat in result.beats if tune[0][0].time <= beat.time < tune[-1][1]]:
+            mark = tempo.MetronomeMark(
+                number=round(np.median(tempos)), referent=note.Note(quarterLength=usual.quarters)
             )
-    score = stream.Score([metadata.Metadata(title=result.title, composer=""), part])
-    return GeneralObjectExporter(score).parse()
+            part.insert(layout.offsets[first], mark)
+        symbols |= {beat_of(time): _symbol(chord, home) for (time, chord, _), _ in tune if chord}
+        symbols |= {beat_of(tune[-1][1]): harmony.NoChord()} if tune is not tunes[-1] else {}
+    for first, home in homes.items():
+        part.insert(layout.offsets[first], key.Key(_name(home.spell(home.tonic)), "minor" if home.minor else "major"))
+    _write_melody(part, layout, melody, homes, usual.compound)
+    part.makeNotation(inPlace=True)
+    measures = list(part.getElementsByClass(stream.Measure))
+    for beat, symbol in symbols.items():
+        index = layout.index(beat)
+        offset = layout.quarters(beat) - layout.offsets[index]
+        measures[index].insert(offset * (beat < layout.bars[index].first + layout.bars[index].beats), symbol)
+    return GeneralObjectExporter(stream.Score([metadata.Metadata(title=result.title, composer=""), part])).parse()
+
+
+def _write_melody(
+    part: stream.Part,
+    layout: _Layout,
+    melody: list[tuple[Fraction, Fraction, int]],
+    homes: dict[int, Key],
+    compound: bool,
+) -> None:
+    """With its rests, in the keys that begin at some bars."""
+    silent, last = Fraction(layout.bars[0].first), Fraction(layout.bars[-1].first + layout.bars[-1].beats)
+    for start, end, number in [*melody, (last, last, 0)]:
+        for rest in pieces(silent, start, compound):
+            if length := layout.quarters(rest[1]) - layout.quarters(rest[0]):
+                part.insert(layout.quarters(rest[0]), note.Rest(quarterLength=length))
+        home, silent = homes[max(first for first in homes if first <= layout.index(start))], end
+        for low, high in pieces(start, end, compound):
+            written = pitch.Pitch(_name(home.spell(number)), octave=number // 12 - 1)
+            written.accidental = written.accidental if written.alter else None
+            piece = note.Note(written, quarterLength=layout.quarters(high) - layout.quarters(low))
+            if (low, high) != (start, end):
+                piece.tie = tie.Tie("start" if low == start else "stop" if high == end else "continue")
+            part.insert(layout.quarters(low), piece)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from sideman.engine.band.voicing import Voicing
 from sideman.engine.errors import SidemanError
-from sideman.engine.events import BASS, MELODY, PARTS, Action, Cue, Event, Midi, Order
+from sideman.engine.events import BASS, CONTROL, MELODY, PARTS, Action, Cue, Event, Midi, Order
 from sideman.engine.harmony.taste import Pace, Richness
-from sideman.engine.sounding import Message, OneChannel, Sounding
+from sideman.engine.sounding import PEDALS, Message, OneChannel, Sounding
 from sideman.models.store import patterns, styles
 from sideman.realtime import lineup
 from sideman.realtime.companion import Companion
@@ -18,10 +18,9 @@ from sideman.realtime.live.bindings import Bindings
 from sideman.realtime.live.echo import EchoGuard
 from sideman.realtime.live.mixer import Mix, Mixer
 from sideman.realtime.live.ports import Ports
-from sideman.realtime.live.routing import Sound
 from sideman.realtime.live.setup import Setup, read_order
 from sideman.realtime.rig import CHANGEABLE, Rig
-from sideman.realtime.settings import AUTO, Settings
+from sideman.realtime.settings import AUTO, NONE, Settings
 from sideman.realtime.settings_file import SEPARATOR
 from sideman.realtime.takes import take
 
@@ -44,23 +43,24 @@ class Desk:
         self._setup, self._scribe, self._stage = setup, scribe, stage
         self._mixer, self._echoes, self._bindings = Mixer(), EchoGuard(), Bindings(dict(setup.bindings))
         self._player, self._page_keys = OneChannel(BASS if settings.solo else MELODY), Sounding()
-        self._choices = {"style": [AUTO, *styles.shipped_names()], "pattern": [AUTO, *patterns.paths()]}
+        self._choices = {
+            "style": [AUTO, *styles.shipped_names()],
+            "pattern": [AUTO, *(patterns.usable() if stage or setup.bindings else ())],
+        }
         self._choices |= {"chords": list(Richness), "changes": list(Pace), "voicing": [AUTO, *Voicing]}
-        self._warned = False
+        self._warned = self._holding = False  # of a loop; and as the page has it
 
     def greet(self) -> None:
-        ports, wishes = self.ports, self.ports.wishes
-        if not ports.api:
+        if not (api := self.ports.api):
             self.say("No MIDI system is running, so play the keys on the page")
-        elif has_virtual_ports(ports.api):
-            self.say(f"Its own {ports.api.upper()} ports are 'in' and 'out'")
-        for wanted, listed in zip(wishes[:2], ports.listed, strict=True):
-            for name in (name for name in wanted if ports.api and not names.matches(name, listed, ports.api)):
-                self.say(f"Waiting for {name!r}. There are:\n{names.listing(listed, range(len(listed)))}")
-        if ports.api and not wishes.inputs and not ports.in_use.inputs:
+        elif has_virtual_ports(api):
+            self.say(f"Its own {api.upper()} ports are 'in' and 'out'")
+        for text in self.ports.wanting():
+            self.say(text)
+        if api and not self.ports.wishes.inputs and not self.ports.in_use.inputs:
             self.say("Waiting for a keyboard")
-        if ports.sound is not Sound.PAGE and not ports.in_use.outputs:
-            self.say("No synth is connected: name one with --out, or connect a DAW to Sideman's port")
+        if self.rig.settings.mute != NONE:
+            self.say(f"Muted: {self.rig.settings.mute}")
         self.say("Ready: play a melody. Ctrl-C stops.")
         self._show_status()
 
@@ -76,7 +76,7 @@ class Desk:
             if self._echoes.is_looped and not self._warned:
                 self._warned = True
                 self.say("Sideman's output is coming back to its input, and is ignored there")
-        elif not from_page and (order := self._bound(data)) is not None:
+        elif not from_page and (order := self._bound(now, data)) is not None:
             if order:
                 self.order(now, *order.partition(" ")[::2])
         else:
@@ -171,18 +171,22 @@ class Desk:
         lines = take.action_lines(actions)
         self._scribe.write(take.event_line(cause) + lines if cause else lines)
         self._show(lines)
+        if self._holding != self.rig.accompanist.is_holding:
+            self._show_status()
 
     def _send(self, now: int, messages: Sequence[Message], by_band: bool = True) -> None:
         if messages:
             self.ports.send(messages)
             self._echoes.sent(now, messages, by_band)
 
-    def _bound(self, data: Message) -> str | None:
+    def _bound(self, now: int, data: Message) -> str | None:
         before = dict(self._bindings.orders) if self._bindings.learning else None
         order = self._bindings.hear(data)
         if before is not None and not self._bindings.learning:
             for name, bound in self._bindings.orders.items() - before.items():
                 self._tell("keep", name, bound)
+            if data[0] & 0xF0 == CONTROL and data[1] in PEDALS:  # it may have been down as a pedal
+                self._play(now, (*data[:2], 0), from_page=False)
             self._show_status()
         return order
 
@@ -215,6 +219,7 @@ class Desk:
         self.refresh(self.last_action)
 
     def _show_status(self) -> None:
+        self._holding = self.rig.accompanist.is_holding
         if not self._stage:
             return
         api, setup = self.ports.api, self._setup
@@ -228,7 +233,8 @@ class Desk:
             "api": api,
             "bindings": self._bindings.orders,
             "learning": self._bindings.learning,
-            "holding": self.rig.accompanist.is_holding,
+            "holding": self._holding,
+            "wanting": self.ports.wanting(),
         }
         self._show(json.dumps([0, "status", status]) + "\n")
 

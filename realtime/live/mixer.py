@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sideman.engine.band.band import HIGH_WOOD_BLOCK, LOW_WOOD_BLOCK
 from sideman.engine.events import (
     ALL_NOTES_OFF,
     ALL_SOUND_OFF,
+    CHORDS,
     CONTROL,
     DRUMS,
     MELODY,
@@ -18,6 +20,7 @@ from sideman.engine.events import (
 from sideman.engine.sounding import Message, Sounding
 from sideman.realtime.live.routing import Sound
 
+PIANO_CLICKS = {HIGH_WOOD_BLOCK: 108, LOW_WOOD_BLOCK: 103}  # at the top of the keyboard
 SPARE_CHANNEL = 3  # for Sideman's own melody on a piano, whose player has the first
 
 
@@ -42,9 +45,9 @@ class Mixer:
         """Releases all that sounds under another mix, and gives the programs again."""
         released = self.release() if mix != self.mix else []
         self.mix, self._channels = mix, {part: part for part in PARTS}
-        if mix.sound is Sound.PIANO:
-            self._channels[MELODY] = SPARE_CHANNEL
         self._channels |= dict(mix.channels)
+        if mix.sound is Sound.PIANO:
+            self._channels[MELODY] = self._channels[MELODY] or SPARE_CHANNEL
         return released + self.band(list(self._programs.values()))
 
     def band(self, messages: Sequence[Message]) -> list[Message]:
@@ -56,7 +59,9 @@ class Mixer:
                 continue
             if kind == PROGRAM:
                 self._programs[part] = data
-            if not piano or (part != DRUMS and kind in (NOTE_ON, NOTE_OFF)):
+            if piano and part == DRUMS and data[1] in PIANO_CLICKS:
+                fitted += self._on(self._channels[CHORDS], (data[0], PIANO_CLICKS[data[1]], data[2]))
+            elif not piano or (part != DRUMS and kind in (NOTE_ON, NOTE_OFF)):
                 fitted += self._on(self._channels[part], data)
         return fitted
 

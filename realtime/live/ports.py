@@ -16,7 +16,7 @@ from sideman.engine.sounding import Message, Sounding, is_whole
 from sideman.realtime.live import names
 from sideman.realtime.live.backend import APIS, CLIENT, has_virtual_ports, muted_stderr
 from sideman.realtime.live.jack_watch import JackWatch
-from sideman.realtime.live.routing import Available, Wishes, route
+from sideman.realtime.live.routing import Available, Sound, Wishes, route
 
 QUEUE = 2**14  # messages that may wait at an input
 DRAIN = 0.1  # seconds for the last messages to leave before their port closes
@@ -65,6 +65,18 @@ class Ports:
     @property
     def in_use(self) -> Available:
         return Available(*([label for label in ports if label] for ports in (self._inputs, self._outputs)))
+
+    def wanting(self) -> list[str]:
+        """What stands between the player and being heard."""
+        if self._lost:
+            return ["Waiting for the JACK server"]
+        pairs = zip((self.wishes.inputs, self.wishes.outputs), self.listed, strict=True)
+        missing = [name for wanted, listed in pairs for name in wanted if not names.matches(name, listed, self.api)]
+        found = [f"Waiting for the port {name!r}" for name in missing if self.api]
+        if not found and not self.in_use.outputs and self.sound is not Sound.PAGE:
+            silent = f"No {self.sound} is connected"
+            found.append("The band is on Sideman's MIDI port 'out'" if self.sound is Sound.DAW else silent)
+        return found
 
     def refresh(self) -> bool:
         """Opens and closes ports to suit the wishes. Returns whether anything changed."""

@@ -41,6 +41,8 @@ def route(ports: Available, wishes: Wishes, api: str, has_page: bool = False, is
     inputs = sorted(set(inputs)) if wishes.inputs else keyboards
     ways = (names.way_back(ports.inputs[index], ports.outputs, api) for index in inputs if index in keyboards)
     pianos, synths = [way for way in ways if way is not None], names.synths(ports.outputs)
+    if not api:
+        return Routing([], [], Sound.PAGE)
     sound = None if wishes.sound is Sound.PAGE and not has_page else wishes.sound
     outputs = sorted({n for wanted in wishes.outputs for n in names.matches(wanted, ports.outputs, api)[:1]})
     if not wishes.outputs:

@@ -1,6 +1,7 @@
 """How Sideman is wired up for playing, and the settings file that remembers it."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, Self
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import PARTS, Cue
 from sideman.models import typed
+from sideman.models.store import patterns
 from sideman.realtime.live.bindings import control_name
 from sideman.realtime.live.routing import Sound, Wishes
 from sideman.realtime.rig import CHANGEABLE, LOCK, NEXT
@@ -26,13 +28,14 @@ def _channels(text: str) -> tuple[tuple[int, int], ...]:
 
 def _ports(text: str | list[str]) -> tuple[str, ...]:
     wanted = text.split(SEPARATOR.strip()) if isinstance(text, str) else text
-    return tuple(name.strip() for name in wanted if name.strip().lower() not in ("", AUTO))
+    return tuple(name.strip(' "') for name in wanted if name.strip().lower() not in ("", AUTO))
 
 
 def read_order(text: str) -> str:
     """What a pedal or pad may be bound to."""
     name, _, value = " ".join(text.lower().split()).partition(" ")
-    typed.one_of("order", [*Cue, *CHANGEABLE], name)
+    if typed.one_of("order", [*Cue, *CHANGEABLE], name) == "pattern" and value != NEXT:
+        return f"{name} {typed.one_of('pattern', [AUTO, *patterns.paths()], value)}"
     if name in CHANGEABLE and value not in (NEXT, LOCK if name == "key" else NEXT):
         READERS[name](value)
     return f"{name} {value}".strip()
@@ -44,7 +47,7 @@ SETUP_READERS: dict[str, Callable[[Any], Any]] = {
     "sound": lambda text: None if (name := typed.one_of("sound", [AUTO, *Sound], text)) == AUTO else Sound(name),
     "channels": _channels,
     "thru": lambda text: None if str(text).lower() == AUTO else typed.switch(text),
-    "soundfont": lambda text: Path(text).expanduser(),
+    "soundfont": typed.file_path,
 }
 
 
@@ -66,6 +69,14 @@ class Setup:
         return Wishes(self.inputs, self.outputs, self.sound)
 
 
+def _is_pattern(text: str) -> bool:
+    try:
+        name = READERS["pattern"](text)
+    except SidemanError:
+        return False
+    return not Path(name).is_absolute() or Path(name).is_file()
+
+
 def read_settings(path: Path) -> tuple[Settings, Setup]:
     settings, setup = Settings(), Setup()
     for number, line in typed.lines(typed.read_text(path) if path.is_file() else ""):
@@ -75,6 +86,8 @@ def read_settings(path: Path) -> tuple[Settings, Setup]:
             name, value = setting[0].replace("meter", "metre"), setting[1]
             if control := control_name(name):
                 setup.bindings.update({control: read_order(value)} if value.lower() != NONE else {})
+            elif name == "pattern" and not _is_pattern(value):  # the page may have kept one that has since gone
+                print(f"Skipped {path}, line {number}: there is no pattern called {value!r}", file=sys.stderr)
             elif typed.one_of("setting", [*READERS, *SETUP_READERS], name) and value:
                 settings, setup = settings.changed({name: value}), setup.changed({name: value})
     return settings, setup

@@ -12,7 +12,7 @@ from sideman.engine.grammar.partner import Partner
 from sideman.engine.pulse.quantizer import Step
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
-from sideman.models.grammar.choruses import read_solos, usual_tonic
+from sideman.models.grammar.choruses import read_solos, written_tonic
 from sideman.models.harmony.examples import example
 from sideman.models.harmony.recipe import Recipe
 from sideman.realtime import lineup
@@ -73,15 +73,15 @@ for folder in parser.parse_args().folders:
         *(f"{n} loop {x:.3f}" for n, x in zip(LOOPS, loops, strict=True)),
     )
     for bar in (4, 8):
-        by_melody = [finds_place(solo.song, usual_tonic(solo), bar, Settings("blues")) for solo in solos]
+        by_melody = [finds_place(solo.song, written_tonic(solo), bar, Settings("blues")) for solo in solos]
         in_key = [
             finds_place(solo.song, tonic, bar, Settings("blues", key=Key(tonic)))
             for solo in solos
-            for tonic in [usual_tonic(solo)]
+            for tonic in [written_tonic(solo)]
         ]
         by_bass = [
             finds_place(
-                replace(solo.song, melody=solo.bass.notes), usual_tonic(solo), bar, Settings("blues", solo=True)
+                replace(solo.song, melody=solo.bass.notes), written_tonic(solo), bar, Settings("blues", solo=True)
             )
             for solo in solos
             if solo.bass

@@ -9,7 +9,7 @@ const RETRY = 700, NOTICE = 7000; // milliseconds
 const sound = new Sound(), roll = new Roll(byId("roll")), keys = new Keys(byId("keys"), playOwn);
 const ranges = new Map(); // of pitch bend, by part
 const latencies = [];
-let socket, settings, leads = false, chord = [], expected = [[], []], example = [], noticeTimer;
+let socket, settings, leads = false, chord = [], expected = [[], []], example = [], wanting = "", noticeTimer;
 
 const send = (...message) => { if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message)); };
 const order = (name, value = "") => send("order", name, value);
@@ -52,7 +52,7 @@ function showChords() {
 function say(text, lasting = false) {
   byId("notice").textContent = text;
   clearTimeout(noticeTimer);
-  if (!lasting) noticeTimer = setTimeout(() => say("", true), NOTICE);
+  if (!lasting) noticeTimer = setTimeout(() => say(wanting, true), NOTICE);
 }
 
 function hush() {
@@ -72,7 +72,8 @@ const handlers = {
     if (!leads) sound.hush();
   },
   status(status) {
-    if (!settings) say("", true);
+    const wanted = status.wanting.join(". ");
+    if (!settings || wanted !== wanting) say(wanting = wanted, true);
     if (status.settings.sound !== settings?.sound || status.settings.thru !== settings?.thru) sound.hush();
     settings = status.settings;
     document.body.classList.remove("offline");
@@ -83,7 +84,6 @@ const handlers = {
     if (symbol && symbol !== chord[0]) roll.mark({ name: signs(symbol) });
     if (!symbol) {
       expected = [[], []];
-      all("[data-order=hold]")[0].ariaPressed = false;
       for (const dot of all("#beats i")) dot.className = "";
     }
     chord = [symbol, numeral];

@@ -1,6 +1,20 @@
 import numpy as np
 import pytest
-from scores import JIG, TWINKLE, WALTZ, accompany, beat_times, label_at, labels, left_on, played, sent, strikes
+from scores import (
+    JIG,
+    TWINKLE,
+    WALTZ,
+    accompany,
+    beat_times,
+    label_at,
+    labels,
+    left_on,
+    messages,
+    played,
+    sent,
+    strikes,
+    well_known,
+)
 
 from sideman.engine.band.patterns import CRASH
 from sideman.engine.events import BASS, CHORDS, DRUMS, Groove, Harmony, Midi, Order
@@ -118,3 +132,18 @@ def test_hold_end_panic_and_tap():
     assert count(panicked, CHORDS, 1.7) == 0
     tapped = accompany(with_orders(played("C5 E5", 80, start=3), *((0.75 * n, "tap") for n in range(4))))
     assert np.diff(beat_times(tapped)[-3:]) == pytest.approx(0.75, abs=0.02)
+
+
+def test_boom_chick_booms_twice_in_four():
+    actions = accompany(played("C5:8"), **DAW | {"pattern": "boom-chick"})
+    assert [(time, pitch % 12) for time, (pitch,) in strikes(actions, BASS).items()][:2] == [(0, 0), (1_000_000, 7)]
+    assert list(strikes(actions))[:2] == [500_000, 1_500_000]
+
+
+@pytest.mark.parametrize("tune", well_known(), ids=lambda tune: tune.name)
+def test_a_straight_tune_is_not_swung_and_the_band_stays_home_after_it(tune):
+    events = messages((start * 0.55, end * 0.55 - 0.04, pitch, 80) for start, end, pitch, _ in tune.melody.tolist())
+    actions = accompany(events, end=events[-1].time + 10**7, pattern="auto", metre=tune.metres[0])
+    assert "swing" not in [action.pattern for action in actions if isinstance(action, Groove)]
+    late = [a for a in actions if isinstance(a, Harmony) and a.chord and a.time > events[-1].time + 600_000]
+    assert len(late) <= 1

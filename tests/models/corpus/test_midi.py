@@ -76,3 +76,20 @@ def test_an_mpe_zone_is_one_melody(tmp_path):
     assert melody.notes["pitch"].tolist() == [60, 62]
     assert [6, 48] in melody.controls[:, 1:].tolist()
     assert melody.bends.tolist() == [[0, 1024], [100, 0]]
+
+
+@pytest.mark.parametrize(
+    ("lead", "other"), [("Flute", "Backing Vocals"), ("Tune", "Counter Melody"), ("Mélodie", "Flute")]
+)
+def test_names_help_to_find_the_melody(tmp_path, lead, other):
+    file = read_midi(save(tmp_path / "x.mid", track(FRERE, other, up=5), track(FRERE, lead, 1)))  # names in Latin-1
+    assert file.melody() is file.find(lead) is file.tracks[1]
+
+
+def test_a_guitars_strings_are_one_melody(tmp_path):
+    notes = [(100 * n + late, (kind | n % 4, 60 + n, 80)) for n in range(8) for late, kind in ((0, 0x90), (90, 0x80))]
+    assert len(read(tmp_path, smf.write(100, [notes])).melody().notes) == 8
+
+
+def test_a_setup_track_gives_its_channel_the_bend_range(tmp_path):
+    assert read(tmp_path, smf.write(100, [[(0, (0xB0, 6, 12))], NOTES])).melody().controls.tolist() == [[0, 6, 12]]

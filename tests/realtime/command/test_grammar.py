@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from midi_files import rows, save, track
 
+from sideman.engine.grammar.parser import Parser
 from sideman.models.corpus.midi import read_midi
-from sideman.models.grammar.choruses import read_solo
+from sideman.models.grammar.choruses import find_tonic, read_solo
+from sideman.models.store import grammars, styles
 
 ROOTS = np.array([0, 0, 0, 0, 5, 5, 0, 0, 7, 5, 0, 0])
 NAMES = "C C# D Eb E F F# G Ab A Bb B".split()  # noqa: SIM905
@@ -65,3 +67,18 @@ def test_draw(sideman, solos, tmp_path):
         assert sideman("draw", path, "--out", tmp_path / "x.png")[0] == 0
         assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
     assert "has 1 chorus" in sideman("draw", solos / "0.mid", "--chorus", 2, "--out", tmp_path / "x.png")[2]
+
+
+def test_a_key_is_found_by_parsing_and_not_by_counting(solos):
+    save(solos / "bass/0.mid", track(" ".join(f"{NAMES[root]}2 G2 G2 G2" for root in ROOTS), up=2))
+    assert find_tonic(read_solo(solos / "0.mid"), Parser(grammars.load(styles.shipped_path("blues")).grammar)) == 2
+
+
+@pytest.mark.parametrize(("rules", "cause"), [("S → [0/0 S] | 0/0", "bars: 12"), ("S → [0/ε 0/ε]", "no parse")])
+def test_a_grammar_that_does_not_fit_the_files_says_so(sideman, solos, tmp_path, rules, cause):
+    (tmp_path / "x.grammar").write_text(f"frames: 1\n{rules}")
+    assert cause in sideman("train", solos, "--grammar", tmp_path / "x.grammar", "--out", tmp_path / "x.model")[2]
+
+
+def test_the_bass_file_is_never_overwritten(sideman, solos):
+    assert "overwrite" in sideman("transduce", solos / "0.mid", "--to", "melody", "--out", solos / "bass/0.mid")[2]

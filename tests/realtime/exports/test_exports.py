@@ -1,3 +1,4 @@
+import re
 import wave
 from fractions import Fraction
 
@@ -7,7 +8,7 @@ import pytest
 from midi_files import rows, save, track
 from scores import JIG, TWINKLE, accompany, notes, played
 
-from sideman.engine.events import Harmony
+from sideman.engine.events import Harmony, Order
 from sideman.engine.theory.chords import QUALITIES, Chord
 from sideman.engine.theory.keys import Key
 from sideman.models.corpus.midi import read_midi
@@ -15,7 +16,7 @@ from sideman.models.corpus.musicxml import read_musicxml
 from sideman.models.corpus.song import NOTE
 from sideman.realtime.example import EXAMPLE
 from sideman.realtime.exports.results import Result
-from sideman.realtime.exports.sheet import quantized
+from sideman.realtime.exports.rhythm import quantized
 from sideman.realtime.replay.performance import Performance
 from sideman.realtime.takes import take
 
@@ -90,3 +91,40 @@ def test_no_export_overwrites_its_input(sideman, recorded, tmp_path):
     (tmp_path / "link.mid").hardlink_to(recorded)
     assert "overwrite an input" in sideman("export", recorded, "--out", tmp_path / "link.mid")[2]
     assert "should end in" in sideman("export", recorded, "--out", recorded)[2]
+
+
+def test_quick_notes_and_slow_triplets_are_kept():
+    starts = [*np.arange(8) / 8, 1, 5 / 3, 7 / 3, 3]
+    written = quantized(np.array([(start, start + 0.1, 60, 80) for start in starts], NOTE), compound=False)
+    assert [float(start) for start, _, _ in written] == pytest.approx(starts)
+
+
+def test_every_tuplet_is_a_whole_triplet(tmp_path):
+    third = 1 / 3
+    events = played(f"C5:{third} D5:{1 + third} E5:{third} F5:.75 G5:{1.25 + third} -:{2 * third + 1} C5:2")
+    Result(Performance(events, events[-1].time), []).write(tmp_path / "x.musicxml")
+    text = (tmp_path / "x.musicxml").read_text()
+    assert set(re.findall(r"<actual-notes>(\d+)", text)) == {"3"}
+    assert len(re.findall("<tuplet [^>]*start", text)) == len(re.findall("<tuplet [^>]*stop", text)) > 0
+    assert len(read_musicxml(tmp_path / "x.musicxml").melody) == 6
+
+
+def test_two_tunes_an_hour_apart(tmp_path):
+    events = played(TWINKLE) + played(TWINKLE, start=3600, up=2)
+    Result(Performance(events, events[-1].time), accompany(events, clock="fixed")).write(tmp_path / "x.musicxml")
+    song = read_musicxml(tmp_path / "x.musicxml")
+    assert (len(song.melody), len(song.places)) == (84, 100)
+    assert max(chord.end - chord.start for chord in song.chords) <= 8
+    assert re.findall(r"<fifths>(\d)", (tmp_path / "x.musicxml").read_text()) == ["0", "2"]
+
+
+def test_the_players_notes_move_to_the_bass_when_roles_swap():
+    parts = Result(
+        Performance([*played("C5"), Order(600_000, "solo", "on"), *played("C2", start=1)], 2 * 10**6), []
+    ).parts
+    assert {part: messages[0].data[1] for part, messages in parts.items()} == {0: 72, 2: 36}
+
+
+def test_labels_beside_an_input_are_never_overwritten(sideman, tmp_path):
+    (tmp_path / "x.lab").write_text("mine")
+    assert "overwrite" in sideman("replay", save(tmp_path / "x.midi", track(TWINKLE)), "--out", tmp_path)[2]

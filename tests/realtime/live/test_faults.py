@@ -23,6 +23,14 @@ BLOCK, BAND = ("--pattern", "block"), ("--pattern", "rock", "--clock", "fixed")
 NOTE = [Midi(0, (0x90, 72, 80))]
 
 
+def on_channel_1(data):
+    return data[0] & 0xF0, *data[1:]
+
+
+def at_one_velocity(data):
+    return (*data[:2], 100) if data[0] >> 4 == 9 else data
+
+
 def at_once(peer, *messages, then=0.15):
     peer.play([Midi(0, data) for data in messages])
     peer.listen(then)
@@ -62,7 +70,7 @@ def test_a_keyboard_comes_late_is_unplugged_in_mid_note_and_comes_back(jack):
         Peer() as synth,
         Peer("Port 10", plugged=False) as other,
     ):
-        assert "Waiting for 'Port 1'" in process.greeting
+        assert "Waiting for the port 'Port 1'" in process.greeting
         for _ in range(2):
             with Peer("Port 1", plugged=False) as keys:
                 assert "Port 10" not in wait_for(process, "Listening to Port 1:", 10)
@@ -128,15 +136,14 @@ def test_it_outlives_the_jack_server(need, monkeypatch, tmp_path, number):
 
 
 @pytest.mark.parametrize("thru", ["--thru", "--no-thru"])
-@pytest.mark.parametrize(
-    "way_back", [tuple, lambda data: (data[0] & 0xF0, *data[1:])], ids=["as it is", "on channel 1"]
-)
+@pytest.mark.parametrize("way_back", [tuple, on_channel_1, at_one_velocity])
 def test_a_midi_loop_starts_no_feedback_and_loses_no_note(jack, tmp_path, way_back, thru):
     melody = played("C5 G4:.5 E4:.5 C4 E4 G4 C4")
     with playing(*BAND, thru, "--take", tmp_path / "x.take") as process, Peer() as peer:
         peer.thru = way_back
         peer.play(melody)
         peer.listen(0.2)
+        assert melody_left_on(peer) == []
         process.terminate()
         assert "coming back" in process.communicate(timeout=10)[0]
     heard, wanted = notes_heard(tmp_path / "x.take"), [event.data[1] for event in melody if event.is_note_on]

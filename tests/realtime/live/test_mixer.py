@@ -74,3 +74,16 @@ def test_a_pedal_holds_the_chord_while_it_is_down_and_a_pad_toggles():
     bindings = Bindings({"cc66": "hold", "pad36": "hold"})
     presses = (0xB0, 66, 127), (0xB0, 66, 0), (0x99, 36, 5), (0x89, 36, 0), (0x90, 36, 80)
     assert [bindings.hear(data) for data in presses] == ["hold on", "hold off", "hold", "", None]
+
+
+def test_a_bouncing_pedal_is_no_echo():
+    guard = EchoGuard()
+    for time, value in enumerate((127, 0, 127, 0)):
+        assert not guard.is_echo(time * 4000, (0xB0, 64, value))
+        guard.sent(time * 4000, [(0xB0, 64, value)], by_band=False)
+
+
+def test_a_piano_clicks_on_its_top_notes():
+    mixer = Mixer()
+    mixer.remix(Mix(Sound.PIANO))
+    assert mixer.band([(0x99, 76, 90), (0x89, 76, 0)]) == [(0x91, 108, 90), (0x81, 108, 0)]

@@ -21,6 +21,11 @@ def test_settings_as_people_type_and_save_them(tmp_path):
     assert (setup.bindings, setup.inputs) == ({"cc66": "mute drums"}, ("Clavier é #2", "pads"))
 
 
+def test_a_sharp_is_no_comment(tmp_path):
+    (path := tmp_path / "s.txt").write_text("key = F #m")
+    assert read_settings(path)[0].key == Key(6, True)
+
+
 def test_keeping_a_setting_leaves_the_rest(tmp_path):
     (path := tmp_path / "s.txt").write_text("# Mine\nStyle: pop\nkey = G # for the fiddle\ncc 66 = end\n")
     keep(path, "style", "folk")
@@ -33,3 +38,9 @@ def test_an_error_gives_its_line(tmp_path, line):
     (path := tmp_path / "s.txt").write_text(f"\n{line}")
     with pytest.raises(SidemanError, match="line 2"):
         read_settings(path)
+
+
+def test_a_pattern_that_has_gone_is_skipped(tmp_path, capsys):
+    (path := tmp_path / "s.txt").write_text("pattern = mine")
+    assert read_settings(path)[0].pattern == "auto"
+    assert "line 1: there is no pattern" in capsys.readouterr().err
