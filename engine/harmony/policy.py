@@ -26,7 +26,8 @@ FLOW = 0.2  # the power at which the usual changes count
 # What a chord's votes count for when the note just struck is a semitone above one of its tones, by strength too.
 CLASH = 0.06, 0.06, 0.8, 0.9
 FOREIGN = 0.25  # when it has a tone outside the key, which the next note may belie, and the style is only a guess
-FIRST_OUTSIDE = 1e-9  # and when it is the first chord, and lacks that note
+OUTSIDE = 0.5, 0.3, 1.0, 1.0  # when it lacks that note, by strength, again under a guess
+FIRST_OUTSIDE = 1e-9  # and when the first chord does
 SCALES = np.array([sum(1 << (key.signature + n) % 12 for n in {0, 2, 4, 5, 7, 9, 11, 8 * key.minor}) for key in KEYS])
 
 
@@ -35,7 +36,7 @@ class Policy:
         self._fixed = style.label_entry, style.label_key, triads_of(style.qualities), style.tones, liking
         self._votes = np.zeros(len(style.chords) + TRIADS + len(KEYS))
         self._loyalty, self._boldness, self._used = LOYALTY[pace], float(style.boldness), np.zeros(TRIADS)
-        self._foreign = FOREIGN if cautious else 1.0
+        self._foreign, self._outside = (FOREIGN, OUTSIDE) if cautious else (1.0, (1.0,) * len(OUTSIDE))
         usual = (style.changes.sum(0) + 1) / (style.changes.sum() + TRIADS)
         follows = (style.changes + 10 * usual) / (style.changes.sum(1, keepdims=True) + 10)
         self.changes: Array = follows * (1 - np.eye(TRIADS))  # odds on each other triad after each
@@ -51,7 +52,7 @@ class Policy:
         trace.
         """
         struck = step.notes[-1].pitch % 12 if step.notes and step.notes[-1].struck else -1
-        outside = 1.0 if entry >= 0 or step.left else FIRST_OUTSIDE
+        outside = 1.0 if step.left else self._outside[step.strength] if entry >= 0 else FIRST_OUTSIDE
         loyalty = self._loyalty[step.strength]
         state = self._flow, self._votes, self._used.copy() if dry else self._used, entry, key
         return _vote(

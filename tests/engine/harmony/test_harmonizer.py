@@ -160,3 +160,7 @@ def test_auto_tells_a_jig_from_a_pop_song():
 def test_a_distant_key_is_named_within_four_bars():
     actions = accompany(played(TWINKLE) + played(TWINKLE, start=24, up=-6), end=32_000_000, clock="file")
     assert keys(actions)[-1] == Key(6)
+
+
+def test_twinkles_first_line_comes_home():
+    assert label_at(accompany(played(TWINKLE), clock="file"), 7.1) == "C:maj"
