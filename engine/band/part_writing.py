@@ -44,7 +44,7 @@ def _best(parts: Array, tones: int, needed: int, basses: int, usual: int, third:
                     cost += abs(new[voice] - parts[voice]) * (1.0 if voice else 0.4) * (parts[0] > 0)
                     cost += 160.0 * (melody - new[voice] == 13 or abs(melody - new[voice]) == 1)
                     cost += 400.0 * _parallel(parts[voice], parts[3], new[voice], melody)
-                    cost += 400.0 * _parallel(parts[voice], before, new[voice], melody)
+                    cost += 250.0 * _parallel(parts[voice], before, new[voice], melody)
                     for other in range(voice + 1, 3):
                         cost += 400.0 * _parallel(parts[voice], parts[other], new[voice], new[other])
                 if cost < best_cost:

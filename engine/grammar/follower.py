@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sideman.engine.compiled import Array
+from sideman.engine.compiled import Array, kernel
 from sideman.engine.grammar.forms import unfold
 from sideman.engine.grammar.rules import BASS_LINE, Atom, Grammar
 from sideman.engine.pulse.quantizer import Step
@@ -105,7 +105,7 @@ class Follower:
 
     def _modulate(self, frame: int, belief: Array, keys: Array) -> Array:
         if frame == len(self.layers) - 1:
-            belief += NEW_KEY * belief.mean(1, keepdims=True) * keys
+            belief += belief @ np.outer(np.full(12, NEW_KEY / 12, np.float32), keys)
         return belief
 
 
@@ -115,7 +115,13 @@ def _chord(atom: Atom, key: int) -> Chord:
     return Chord((root + key) % 12, quality)
 
 
+@kernel
 def _settled(belief: Array) -> Array:
-    belief /= belief.sum()
-    belief[belief < BEAM] = 0
+    total = 0.0
+    for state in range(len(belief)):
+        for key in range(12):
+            total += belief[state, key]
+    for state in range(len(belief)):
+        for key in range(12):
+            belief[state, key] = belief[state, key] / total if belief[state, key] > BEAM * total else 0.0
     return belief

@@ -14,7 +14,6 @@ from sideman.engine.harmony.style import TRIADS
 from sideman.engine.harmony.taste import Pace, Richness, Taste, holding, plain
 from sideman.engine.pulse.conductor import Resolution
 from sideman.engine.pulse.quantizer import Step
-from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 
 # What the sounding triad's votes count for, by the strength of the step.
@@ -31,9 +30,13 @@ class Partner:
         self._keys = np.eye(12, dtype=np.float32)[taste.key.tonic] if taste.key else np.ones(12, np.float32)
         self._chords = [chord for row in follower.chords for chord in row]
         self._triads = np.array([chord.root + 12 * (chord.triad.quality == "min") for chord in self._chords])
+        self._members = [np.flatnonzero(self._triads == triad) for triad in range(TRIADS)]
+        self._plays = list(map(plain, self._chords)) if taste.richness is Richness.SIMPLE else self._chords
         self._slots = [(12 * layer.atoms[BASS_LINE, :, None] + np.arange(12)).ravel() for layer in follower.layers]
         self._changes = [self._next_slots(frame) for frame in range(len(follower.layers))]
-        self._walks = [np.round(atom.means[np.argsort(-atom.weights)]).astype(int) for atom in follower.grammar.atoms]
+        self._walks = [
+            [round(mean) for mean in atom.means[np.argsort(-atom.weights)[:3]]] for atom in follower.grammar.atoms
+        ]
         self.restart()
 
     def restart(self) -> None:
@@ -59,9 +62,10 @@ class Partner:
             return ()
         frame, belief = self._outlook
         coming = np.bincount(self._changes[frame], belief.ravel(), len(self._chords))
-        odds = np.bincount(self._triads, coming, TRIADS) * (np.arange(TRIADS) != self._triad)
-        likeliest = [triad for triad in odds.argsort()[: -ALTERNATIVES - 1 : -1].tolist() if odds[triad] > 0]
-        return tuple((self._colour(coming, triad), float(odds[triad] / odds.sum())) for triad in likeliest)
+        odds = np.bincount(self._triads, coming, TRIADS).tolist()
+        odds[self._triad] = 0.0
+        likeliest = [triad for triad in sorted(range(TRIADS), key=odds.__getitem__)[::-1][:ALTERNATIVES] if odds[triad]]
+        return tuple((self._plays[self._best(coming, triad)], odds[triad] / sum(odds)) for triad in likeliest)
 
     def plans(self, steps: Sequence[Step]) -> Iterator[Plan]:
         """For a tune that is known to its end. Only a soloist has more than one."""
@@ -83,9 +87,9 @@ class Partner:
         """For each slot: a bass atom in a key."""
         return np.bincount(self._slots[frame], belief.ravel(), len(self._chords))
 
-    def _colour(self, votes: Array, triad: int) -> Chord:
-        chord = self._chords[(votes * (self._triads == triad)).argmax()]
-        return plain(chord) if self._taste.richness is Richness.SIMPLE else chord
+    def _best(self, votes: Array, triad: int) -> int:
+        """Of the slots that have a triad."""
+        return int(self._members[triad][votes[self._members[triad]].argmax()])
 
     def _decide(self, step: Step, frame: int, belief: Array) -> Choice:
         """The vote is for a triad first. The key and the place in the form are the likeliest that have it."""
@@ -93,15 +97,15 @@ class Partner:
         triads = np.bincount(self._triads, votes, TRIADS)
         triads[self._triad] *= LOYALTY[self._taste.pace][step.strength] if self._triad >= 0 else 1
         self._triad = int(triads.argmax())
-        atom, tonic = divmod(int((votes * (self._triads == self._triad)).argmax()), 12)
+        atom, tonic = divmod(slot := self._best(votes, self._triad), 12)
         own = belief[:, tonic] * (layer.atoms[BASS_LINE] == atom)
         self.bar = int(np.bincount(layer.bars, own).argmax())
-        chord = self._colour(votes, self._triad)
+        chord = self._plays[slot]
         if chord.root == tonic:
             self._minor = self._triad >= 12
         if step.left:
             chord = holding(chord, tuple(pitch % 12 for pitch in step.left))
-        options = ((self._walks[min(atom, len(self._walks) - 1)][:3] + tonic) % 12).tolist()
+        options = [(pitch + tonic) % 12 for pitch in self._walks[min(atom, len(self._walks) - 1)]]
         self._walk = next((pitch for pitch in options if not step.place or pitch not in self._walked), options[0])
         if self._soloist and self._solo is None:
             self._solo = self._improvise(self._soloist, frame, int((own * (layer.bars == self.bar)).argmax()), tonic)

@@ -85,6 +85,6 @@ class Soloist:
         odds = (
             weights**1.5 * np.exp(-steps / LEAP - ((pitches - HOME) / SPREAD) ** 2 / 2) * np.where(steps < 0.5, 0.3, 1)
         )
-        chosen = random.choice(odds.size, p=odds.ravel() / odds.sum())
+        chosen = (totals := odds.cumsum()).searchsorted(random.random() * totals[-1])
         pitch = float(random.normal(pitches.flat[chosen], min(deviations[chosen % len(means)], 0.4)))
         return pitch if abs(pitch - round(pitch)) > IN_TUNE else round(pitch)

@@ -14,7 +14,7 @@ from sideman.realtime.companion import STOP_SIGNALS
 from sideman.realtime.live.desk import Desk, microseconds
 from sideman.realtime.rig import Rig
 
-POLL = 300  # microseconds between looks at the inputs
+POLL, POLLS = 400, 5  # microseconds between looks at the ports, and those between looks at the page
 DOZE, DOZING_POLL = 3 * SECOND, 2000  # after this much silence it looks less often
 LIMBER, LOOK = 4 * MILLISECOND, 250 * MILLISECOND  # between dry runs of the answer, and between looks for new ports
 ROOM = 5 * MILLISECOND  # that such a look needs before the next note is due
@@ -71,17 +71,21 @@ class LiveLoop:
         elif band.due < now:
             desk.advance(now)
         elif not desk.attend(now):
-            self._idle(now, band.due)
+            self._idle(now, min(band.due, now + POLL) if outside else band.due)
         if now - self._looked > LOOK and (band.due - now > ROOM or now - self._looked > 2 * LOOK):
             self._look_around(now)
 
-    def _idle(self, now: int, due: int) -> None:
-        awake = now - max(self._desk.last_action, self._desk.last_note) < DOZE or self._desk.rig.accompanist.is_sounding
-        if now - self._limbered > LIMBER * (1 if awake else 10) and due - now > POLL:
+    def _idle(self, now: int, until: int) -> None:
+        """Polls the ports and nothing else, for a few turns, since that is where the processor's time goes."""
+        desk, band = self._desk, self._desk.rig.accompanist
+        awake = now - max(desk.last_action, desk.last_note) < DOZE or band.is_sounding
+        poll = POLL if awake else DOZING_POLL
+        if now - self._limbered > LIMBER * (1 if awake else 20) and until - now > POLL:
             self._limbered = now
-            self._desk.rig.accompanist.limber()
-        left = due - (microseconds() - self._start)
-        time.sleep(max(min(POLL if awake else DOZING_POLL, left), 0) / SECOND)
+            band.limber()
+        until, has_news = self._start + min(until + 1, now + POLLS * poll), desk.ports.has_news
+        while (left := until - microseconds()) > 0 and not has_news():
+            time.sleep(min(poll, left) / SECOND)
 
     def _look_around(self, now: int) -> None:
         desk, self._looked = self._desk, now

@@ -54,7 +54,7 @@ class Ports:
         self._outputs: dict[str, _Port] = {}
         self._closing: list[_Port] = []
         self._refused: set[str] = set()
-        self._made_up: deque[Message] = deque()  # releases for an input that has gone
+        self._waiting: deque[Message] = deque()  # such as releases for an input that has gone
         self._sounding = Sounding()
         self._watch: JackWatch | None = None
         self._fed = False  # whether something is playing into Sideman's own input
@@ -100,8 +100,8 @@ class Ports:
         return False
 
     def receive(self) -> Message | None:
-        if self._made_up:
-            return self._made_up.popleft()
+        if self._waiting:
+            return self._waiting.popleft()
         for port in self._inputs.values():
             while message := port.client.get_message():
                 if is_whole(data := tuple(message[0])):
@@ -115,6 +115,12 @@ class Ports:
                     if self._keeps_time(port, data[0]):
                         return data
         return None
+
+    def has_news(self) -> bool:
+        """Whether there is something to `receive`."""
+        if data := self.receive():
+            self._waiting.appendleft(data)
+        return bool(data)
 
     def send(self, messages: Sequence[Message]) -> None:
         for port in () if self._watch and self._watch.gone else self._outputs.values():
@@ -204,7 +210,7 @@ class Ports:
         return client
 
     def _let_go(self, port: _Port) -> None:
-        self._made_up += port.sounding.releases()
+        self._waiting += port.sounding.releases()
         port.sounding = Sounding()
         self._clock_port = None if self._clock_port is port else self._clock_port
 

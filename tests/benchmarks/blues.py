@@ -20,7 +20,7 @@ from sideman.realtime.settings import Settings
 
 LOOPS = {"plain": "0 0 0 0 5 5 0 0 7 5 0 0", "jazz": "0 5 0 0 5 5 0 9 2m 7 0 7"}
 CHORUS, LIMIT = 48, 32  # beats, and those in which the place must be found
-times = []
+times = {False: [], True: []}  # of a step, by whether Sideman solos
 
 
 def follow(steps, settings):
@@ -31,7 +31,7 @@ def follow(steps, settings):
         chord, key, *_ = partner.choose(step.glimpse() if found else step._replace(notes=step.notes[:1]))
         partner.reflect()
         partner.commit(step, following)
-        times.append((time.perf_counter_ns() - start) / 1000)
+        times[settings.solo].append((time.perf_counter_ns() - start) / 1000)
         found.append((chord.triad, key.tonic, partner.bar))
     return found
 
@@ -51,12 +51,12 @@ def finds_place(song, tonic, bar, settings):
 
 
 def agreements(song):
-    """Of the beam, and of fixed loops in the key that the beam has at each moment."""
+    """Of the beam, and of fixed loops in its key of the moment: from the first note's bar, and from the file's."""
     heard, first = example(song, Recipe()), steps_of(song)[1]
     found, rows = follow(heard.steps, Settings("blues")), []
     for beat, ((triad, tonic, _), root, tones) in enumerate(zip(found, heard.roots, heard.harmony, strict=True), first):
         written = Chord(root, "min" if tones[(root + 3) % 12] and not tones[(root + 4) % 12] else "maj")
-        words = [loop.split()[beat // 4 % 12] for loop in LOOPS.values()]
+        words = [loop.split()[bar % 12] for bar in (beat // 4 - first // 4, beat // 4) for loop in LOOPS.values()]
         looped = [Chord((tonic + int(word.rstrip("m"))) % 12, "min" if "m" in word else "maj") for word in words]
         rows.append([chord == written for chord in (triad, *looped)])
     return np.mean(rows, 0)
@@ -64,13 +64,13 @@ def agreements(song):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folders", nargs="+", type=Path)
-lineup.warm_up(Settings("blues"))
+lineup.warm_up(Settings("blues", solo=True))
 for folder in parser.parse_args().folders:
     solos = read_solos([folder])[0]
     ours, *loops = np.mean([agreements(solo.song) for solo in solos], 0)
     print(
         f"{folder.name}: agreement by beats {ours:.3f};",
-        *(f"{n} loop {x:.3f}" for n, x in zip(LOOPS, loops, strict=True)),
+        *(f"{n} loop {x:.3f}" for n, x in zip([*LOOPS] * 2, loops, strict=True)),
     )
     for bar in (4, 8):
         by_melody = [finds_place(solo.song, written_tonic(solo), bar, Settings("blues")) for solo in solos]
@@ -92,4 +92,4 @@ for folder in parser.parse_args().folders:
                 bar + 1, *shares
             )
         )
-print(f"a live step, unpaced: {spread(times)}")
+print(f"a live step, unpaced: {spread(times[False])}\nwith a solo: {spread(times[True])}")

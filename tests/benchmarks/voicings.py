@@ -34,8 +34,9 @@ for voicing, style in (("close", None), ("open", None), ("shell", "jazz"), ("cho
         for time, pitches in strikes(replay(perform(file.melody(), file.tempo_map, True), Rig(settings))).items():
             latest = np.searchsorted(starts, time + 1) - 1
             if not chords or pitches != chords[-1][0]:
-                chords.append((pitches, int(notes["pitch"][latest]) if ends[latest] > time + 1 else None))
-        for (before, earlier), (now, melody) in pairwise(chords):
+                melody = int(notes["pitch"][latest]) if ends[latest] > time + 1 else None
+                chords.append((pitches, melody, notes["pitch"][latest - 1]))
+        for (before, earlier, _), (now, melody, passing) in pairwise(chords):
             held = [pitch in now for pitch in before[1:] if pitch % 12 in {other % 12 for other in now[1:]}]
             kept += held
             steps += [min(abs(pitch - other) for other in before[1:]) for pitch in now[1:]]
@@ -44,7 +45,7 @@ for voicing, style in (("close", None), ("open", None), ("shell", "jazz"), ("cho
                 over.append(max(now) >= melody)
                 ninths.append(melody - 13 in now)
                 if earlier and len(before) == len(now) == 3:
-                    parallels.append(parallel([*before, earlier], [*now, melody]))
-    last = f"{np.mean(parallels):.1%}" if voicing == "choral" else ""
+                    parallels.append([parallel([*before, top], [*now, melody]) for top in (earlier, passing)])
+    last = "{:.2%}; from the note before, {:.2%}".format(*np.mean(parallels, 0)) if voicing == "choral" else ""
     shares = "{:.1%}   {:.1%}            {:.1%}".format(*map(np.mean, (muddy, over, ninths)))
     print(f"{voicing:9}{len(muddy):<9}{np.mean(kept):<19.0%}{np.mean(steps):<11.2f}{shares}         {last}")
