@@ -125,8 +125,10 @@ class Accompanist:
             return
         if self._leader.attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
             self._next_attack = max(self._leader.next_attack(conductor.next.timeline), now)
-        music = min(self._leader.due, self._deadline, self._next_attack, self._reflection, self._cast.due)
-        self.due = min(music, self._timekeeper.ending, conductor.due, self._clock_out.due)
+        self.due = min(
+            self._leader.due, self._deadline, self._next_attack, self._reflection, self._cast.due,
+            self._timekeeper.ending, conductor.due, self._clock_out.due,
+        )  # fmt: skip
 
     def _run(self, until: int) -> None:
         if self._unweighed:

@@ -84,7 +84,9 @@ class Bandleader:
             if not was_grooving:
                 self.band.let_go(now)
             self._beat_time, self._place = now, place
-            self.attacks += self._arranger.attacks(now, self.band.pattern, place, line.timeline)
+            self.attacks += self._arranger.attacks(
+                now, self.band.pattern, place, line.timeline, self.band.arrangement.muted
+            )
 
     def next_attack(self, timeline: Timeline) -> int:
         return self._beat_time + round(self.attacks[0][0] * timeline.period)

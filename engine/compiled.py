@@ -4,10 +4,14 @@ numba's cache does not notice an edit to a kernel called from another file, so k
 """
 
 import contextlib
+import importlib
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -18,12 +22,33 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "no_cfunc_wrapper": True}
 
 
+def _import_without_scipy(module: str) -> None:
+    """Where it is installed numba imports it, for a fifth of a second and nothing that the kernels use."""
+    if module not in sys.modules and "scipy.linalg" not in sys.modules:
+        sys.modules["scipy.linalg"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module(module)
+        finally:
+            del sys.modules["scipy.linalg"]
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: object, context: object) -> object:
+        """Without first importing the whole compiler, which playing does not need."""
+        _import_without_scipy("numba.np.arraymath")
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compiles on first use, and caches on disk if there is a folder that can be written and has room."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
-        compiled._cache.save_overload = _forgiving(compiled._cache.save_overload)
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 
@@ -35,11 +60,3 @@ def subkernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """And for such a one in an inner loop."""
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
-
-
-def _forgiving(save: Callable[..., None]) -> Callable[..., None]:
-    def save_if_possible(*what: object) -> None:
-        with contextlib.suppress(OSError):
-            save(*what)
-
-    return save_if_possible

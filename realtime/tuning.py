@@ -5,8 +5,8 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 from numba.core import event
 
@@ -30,14 +30,13 @@ class _Alarm(event.Listener):  # type: ignore[misc]
 
 def tune_up(settings: Settings, changeable: bool = False) -> None:
     """If they are changeable, it readies all that the player may ask for, so that no order keeps a beat waiting."""
-    with _without_scipy():
-        try:
-            with event.install_listener("numba:compile", _Alarm()):
-                _load(settings, changeable)
-        except _NotCompiledError:
-            print("Tuning up for this computer. That takes some seconds, and only once.", file=sys.stderr, flush=True)
-            _compile()
+    try:
+        with event.install_listener("numba:compile", _Alarm()):
             _load(settings, changeable)
+    except _NotCompiledError:
+        print("Tuning up for this computer. That takes some seconds, and only once.", file=sys.stderr, flush=True)
+        _compile()
+        _load(settings, changeable)
 
 
 def _load(settings: Settings, changeable: bool) -> None:
@@ -64,8 +63,7 @@ def _compile() -> None:
 def _work(job: Callable[[], None]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
-    with _without_scipy():
-        job()
+    job()
     os._exit(0)  # tidying up would take a second
 
 
@@ -77,15 +75,3 @@ def _compile_others() -> None:
     for voicing in (Voicing.CLOSE, Voicing.CHORAL):
         lineup.warm_up(Settings(styles.BLUES, clock="fixed", voicing=voicing))
     lineup.warm_up(Settings(styles.BLUES))
-
-
-@contextmanager
-def _without_scipy() -> Iterator[None]:
-    """Where it is installed numba imports it, for a fifth of a second and nothing that the kernels use."""
-    hidden = "scipy.linalg" not in sys.modules
-    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if hidden:
-            del sys.modules["scipy.linalg"]

@@ -57,7 +57,7 @@ class Arranger:
     def count_bar(self) -> None:
         self._bar += 1
 
-    def attacks(self, now: int, pattern: Pattern, place: int, timeline: Timeline) -> Attacks:
+    def attacks(self, now: int, pattern: Pattern, place: int, timeline: Timeline, muted: frozenset[int]) -> Attacks:
         """For a beat of the bar, from 0. Drums play only while the beat is sure."""
         listener, metre, crash = self._listener, timeline.metre, self._filling and not place
         still = now - listener.onset.time > STILL * timeline.period
@@ -73,5 +73,7 @@ class Arranger:
         sections[BASS] = Section.USUAL if fast and self._section is Section.BUSY else self._section
         if timeline.sure:
             sections[DRUMS] = Section.FILL if self._filling else self._section
+        for part in muted:
+            sections.pop(part, None)
         (_, first), *others = pattern.attacks(max(self._bar, 0), place, metre, sections)
         return (0.0, first + (Hit(0.0, DRUMS, CRASH, 1.0, 0.8),) * (crash and timeline.sure)), *others

@@ -21,7 +21,7 @@ OTHER_KEY = 6.0  # a step's cost in a signature other than the one that the tabl
 CHANGING = {Pace.RARELY: 2.0, Pace.USUAL: 0.0, Pace.OFTEN: -0.8}  # added to each change, in the scorer's own units
 RESTLESSNESS = 2.0  # taken from it for a style's boldness
 STALE = 0.7  # and to each step on a triad that an earlier harmonization has there
-AUDITION = 128  # steps that choose among styles, at most
+AUDITION = 96  # steps that choose among styles, at most
 
 Pricer = Callable[[slice], Array]
 

@@ -59,13 +59,12 @@ def _play(options: Namespace, api: str, writer: Companion, stage: Companion | No
     if options.outputs or options.sound:
         setup = replace(setup, outputs=(), sound=None, thru=None)
     given = vars(options)
-    if api:
-        listed = available(api)
-        for name, known in zip(("inputs", "outputs"), listed, strict=True):
+    if options.inputs or options.outputs:
+        for name, known in zip(("inputs", "outputs"), available(api), strict=True):
             given[name] = given[name] and [names.settle(wanted, known, api, name[:-1]) for wanted in given[name]]
     setup = setup.changed(given)
     lineup.accompanist(settings, lineup.rehearsed(settings))  # what is wrong is said before a browser opens
-    if api and setup.sound is Sound.SYNTH and not setup.outputs and not names.synths(listed.outputs):
+    if api and setup.sound is Sound.SYNTH and not setup.outputs and not names.synths(available(api).outputs):
         stack.enter_context(fluid.running(setup.soundfont, api))
     writer.greeting()
     if stage and (address := stage.greeting()):

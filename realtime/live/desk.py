@@ -8,6 +8,7 @@ from sideman.engine.band.voicing import Voicing
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import BASS, CONTROL, MELODY, PARTS, Action, Cue, Event, Midi, Order
 from sideman.engine.harmony.taste import Pace, Richness
+from sideman.engine.pulse.timeline import SECOND
 from sideman.engine.sounding import PEDALS, Message, OneChannel, Sounding
 from sideman.models.store import patterns, styles
 from sideman.realtime import lineup
@@ -82,8 +83,12 @@ class Desk:
         else:
             self._play(now, data, from_page)
 
-    def advance(self, now: int) -> None:
-        self._perform(now, self.rig.accompanist.advance(now))
+    def advance(self, now: int, moment: int = 0) -> None:
+        """If `now` is a little ahead, `moment` is when it will be, in microseconds."""
+        actions = self.rig.accompanist.advance(now)
+        if (early := moment - microseconds()) > 0 and any(type(action) is Midi for action in actions):
+            time.sleep(early / SECOND)
+        self._perform(now, actions)
 
     def hear(self, event: Event) -> list[Action]:
         if self.rig.accompanist.due < event.time:

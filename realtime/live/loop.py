@@ -17,6 +17,7 @@ from sideman.realtime.rig import Rig
 POLL, POLLS = 400, 5  # microseconds between looks at the ports, and those between looks at the page
 DOZE, DOZING_POLL = 3 * SECOND, 2000  # after this much silence it looks less often
 LIMBER, LOOK = 4 * MILLISECOND, 250 * MILLISECOND  # between dry runs of the answer, and between looks for new ports
+FORETHOUGHT = 900  # microseconds by which scheduled notes are worked out before their time
 ROOM = 5 * MILLISECOND  # that such a look needs before the next note is due
 ASLEEP = 700 * MILLISECOND  # a gap between two turns that means that the machine slept
 BREAK, LONGEST_TAKE = 10 * MINUTE, 12 * 60 * MINUTE  # the silence that ends a take; and its length, under a click
@@ -59,19 +60,21 @@ class LiveLoop:
 
     def _turn(self, outside: Outside | None) -> None:
         desk = self._desk
-        data, now = desk.ports.receive(), max(microseconds() - self._start, 0)
+        data, now = desk.ports.receive(), max(microseconds() - self._start, self._now)
         if now - self._now > ASLEEP:
             self._wake(now)
             return
         self._now, band = now, desk.rig.accompanist
         if outside and (sync := outside(now)):
             desk.hear(sync)
+        wanted = band.due - FORETHOUGHT
         if data:
             desk.receive(now, data)
-        elif band.due < now:
-            desk.advance(now)
+        elif wanted < now:
+            self._now = now = max(now, band.due + 1)
+            desk.advance(now, self._start + now)
         elif not desk.attend(now):
-            self._idle(now, min(band.due, now + POLL) if outside else band.due)
+            self._idle(now, min(wanted, now + POLL) if outside else wanted)
         if now - self._looked > LOOK and (band.due - now > ROOM or now - self._looked > 2 * LOOK):
             self._look_around(now)
 

@@ -2,9 +2,10 @@
 
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
 from time import perf_counter_ns
 
-from sideman.engine.events import Action, Cue, Order
+from sideman.engine.events import PARTS, Action, Cue, Order
 from sideman.engine.pulse.timeline import MINUTE
 from sideman.realtime import lineup
 from sideman.realtime.replay.performance import Performance
@@ -37,6 +38,6 @@ def replay(performance: Performance, rig: Rig, timings: "array[int] | None" = No
 def harmonize(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
     """What the band plays once it has heard the whole melody: the best harmonization, and then others."""
     harmonizer = lineup.rehearsed(settings)
-    replay(performance, Rig(settings, harmonizer))
+    replay(performance, Rig(replace(settings, mute=",".join(PARTS.values())), harmonizer))
     while harmonizer.rehearse():
         yield replay(performance, Rig(settings, harmonizer))
