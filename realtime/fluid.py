@@ -40,4 +40,4 @@ def running(font: Path | None, api: str) -> Iterator[None]:
         try:
             yield
         finally:
-            synth.kill()
+            synth.terminate()

@@ -18,7 +18,7 @@ from sideman.engine.compiled import Array
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.metre import Metre
 
-BASS_LINE, MELODY_LINE = SIDES = range(2)
+BASS_LINE, MELODY_LINE = range(2)  # the sides
 SILENT = -1  # in place of an atom: the paper's epsilon
 
 

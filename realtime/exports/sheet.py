@@ -130,12 +130,15 @@ def lead_sheet(result: Result) -> bytes:
         part.insert(layout.offsets[first], key.Key(_name(home.spell(home.tonic)), "minor" if home.minor else "major"))
     _write_melody(part, layout, melody, homes, usual.compound)
     part.makeNotation(inPlace=True)
+    part.splitAtDurations(recurse=True)
     measures = list(part.getElementsByClass(stream.Measure))
     for beat, symbol in symbols.items():
         index = layout.index(beat)
         offset = layout.quarters(beat) - layout.offsets[index]
         measures[index].insert(offset * (beat < layout.bars[index].first + layout.bars[index].beats), symbol)
-    return GeneralObjectExporter(stream.Score([metadata.Metadata(title=result.title, composer=""), part])).parse()
+    exporter = GeneralObjectExporter(stream.Score([metadata.Metadata(title=result.title, composer=""), part]))
+    exporter.makeNotation = False  # it has been made, and a copy would double the time
+    return exporter.parse()
 
 
 def _write_melody(

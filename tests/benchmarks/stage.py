@@ -17,7 +17,7 @@ import psutil
 import rtmidi
 from common import arguments, chosen, spread
 from scores import left_on
-from studio import chromium, jack_server, playing, port_called
+from studio import chromium, jack_server, playing
 
 from sideman.engine.events import Midi
 from sideman.engine.sounding import Sounding
@@ -31,10 +31,11 @@ from sideman.realtime.takes.take import read_take
 BREAK = 8_500_000  # microseconds between melodies, in which the band ends its tune
 
 
-def echo():
+def echo(ready):
     heard, said = rtmidi.MidiIn(rtmidi.API_UNIX_JACK, "echo"), rtmidi.MidiOut(rtmidi.API_UNIX_JACK, "echo")
     heard.open_virtual_port("in")
     said.open_virtual_port("out")
+    ready.set()
     while True:
         if message := heard.get_message():
             said.send_message(message[0])
@@ -77,9 +78,10 @@ def delivered(messages, arrivals, way):
 
 
 def bare(events):
-    process = multiprocessing.get_context("spawn").Process(target=echo, daemon=True)
+    spawn = multiprocessing.get_context("spawn")
+    process = spawn.Process(target=echo, args=(ready := spawn.Event(),), daemon=True)
     process.start()
-    port_called("echo")
+    assert ready.wait(30)
     (watched := psutil.Process(process.pid)).cpu_percent()
     sent, received = through("echo", events)
     print(f"  {watched.cpu_percent():.1f}% of a core; {watched.memory_info().rss / 2**20:.0f} MB")
