@@ -10,7 +10,7 @@ from sideman.engine.listener import Onset
 from sideman.engine.pulse.timeline import MILLISECOND
 
 MOTIF, REMEMBERED = 4, 256  # notes, and motifs
-RETURNING, PLAIN = 1.0, 0.4  # in log odds
+RETURNING, PLAIN = 1.0, 0.35  # in log odds; any more for plain beats, and half time starts to win
 ALIKE = 100 * MILLISECOND
 
 
