@@ -69,6 +69,11 @@ class Accompanist:
     def is_sounding(self) -> bool:
         return self._leader.chord is not None
 
+    @property
+    def awaits_note(self) -> bool:
+        """Whether one would be answered with a chord."""
+        return not self._answered and not self._leader.grooving
+
     def hear(self, event: Event) -> list[Action]:
         """Events come in order of time, and no earlier than the last `advance`."""
         now = event.time
@@ -100,9 +105,8 @@ class Accompanist:
         return self._flush()
 
     def limber(self) -> None:
-        """Call it when idle: while a note is awaited, it keeps the answer's code and data in the processor's caches."""
-        if not self._answered and not self._leader.grooving:
-            self._cast.harmonizer.limber(self._quantizer.step)
+        """Call it while a note is awaited, to keep the answer's code and data in the processor's caches."""
+        self._cast.harmonizer.limber(self._quantizer.step)
 
     def stop(self, now: int) -> list[Action]:
         """Ends the tune, and releases every note."""

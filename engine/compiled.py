@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.ccallback import CFunc
 from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 
@@ -44,12 +45,27 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: Function) -> Function:
-    """Compiles on first use, and caches on disk if there is a folder that can be written and has room."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+def _cache(compiled: Any, function: Callable[..., Any]) -> Any:
+    """On disk, if there is a folder that can be written and has room."""
     with contextlib.suppress(RuntimeError):
         compiled._cache = _Cache(function)
-    return cast(Function, compiled)
+    return compiled
+
+
+def kernel(function: Function) -> Function:
+    """Compiles on first use."""
+    return cast(Function, _cache(numba.njit(nogil=True, **_OPTIONS)(function), function))
+
+
+def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For a function that C calls, at its `address`. It is compiled, or loaded, at once."""
+
+    def compile_for_c(function: Callable[..., Any]) -> Any:
+        compiled = CFunc(function, (signature.args, signature.return_type), {}, {"error_model": "numpy"})
+        _cache(compiled, function).compile()
+        return compiled
+
+    return compile_for_c
 
 
 def subkernel(function: Function) -> Function:

@@ -23,6 +23,9 @@ class Companion:
         self._backlog, self._most, self._unfinished = bytearray(), backlog, b""
         self.alive = True
 
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
     def greeting(self) -> str:
         """Its first line, which says that it is ready and will not compete for a core."""
         with self._socket.makefile("rb", buffering=0) as lines:

@@ -39,7 +39,7 @@ def replay(options: Namespace) -> int:
         yield virtual.replay(performance, Rig(settings), timings)
 
     def through_ports(performance: Performance, settings: Settings) -> Iterator[list[Action]]:
-        from sideman.realtime.live.backend import choose_api
+        from sideman.realtime.ports.systems import choose_api
         from sideman.realtime.replay.wired import play_through_ports
 
         api = choose_api(options.api)

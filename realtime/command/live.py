@@ -9,11 +9,12 @@ from dataclasses import replace
 from sideman.engine.errors import SidemanError
 from sideman.engine.theory.metre import Metre
 from sideman.realtime import fluid
+from sideman.realtime.clock import microseconds
 from sideman.realtime.companion import Companion
-from sideman.realtime.live import names
-from sideman.realtime.live.backend import NoMidiError, choose_api
-from sideman.realtime.live.ports import available
-from sideman.realtime.live.routing import Sound, Wishes, route
+from sideman.realtime.live.crew import Crew
+from sideman.realtime.ports import names
+from sideman.realtime.ports.routing import Sound, Wishes, route
+from sideman.realtime.ports.systems import NoMidiError, available, choose_api
 from sideman.realtime.settings_file import settings_path
 from sideman.realtime.stage import launch
 from sideman.realtime.takes import scribe
@@ -47,7 +48,6 @@ def _api(options: Namespace) -> str:
 
 def _play(options: Namespace, api: str, writer: Companion, stage: Companion | None, stack: ExitStack) -> None:
     from sideman.realtime import lineup, tuning  # these take a while, in which the companions start too
-    from sideman.realtime.live.desk import microseconds
     from sideman.realtime.live.link import LinkClock
     from sideman.realtime.live.session import on_stage
     from sideman.realtime.live.setup import read_settings
@@ -76,7 +76,7 @@ def _play(options: Namespace, api: str, writer: Companion, stage: Companion | No
     if settings.clock == "link":
         link = LinkClock(settings.tempo or lineup.USUAL_TEMPO, settings.metre or Metre())
         outside = stack.enter_context(closing(link)).poll
-    stack.enter_context(on_stage(settings, setup, api, writer, stage)).run(microseconds(), outside)
+    stack.enter_context(on_stage(settings, setup, api, Crew(writer, stage))).run(microseconds(), outside)
 
 
 def ports(options: Namespace) -> int:

@@ -1,1 +1,1 @@
-"""Playing in real time through MIDI ports."""
+"""Playing in real time."""

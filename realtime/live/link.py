@@ -5,7 +5,7 @@ import asyncio
 from sideman.engine.events import Sync
 from sideman.engine.pulse.timeline import MILLISECOND, MINUTE, Timeline
 from sideman.engine.theory.metre import Metre
-from sideman.realtime.live.desk import microseconds
+from sideman.realtime.clock import microseconds
 
 EVERY = 10 * MILLISECOND
 TOLERANCE = 200  # microseconds that the engine's timeline may be off, and that a reading may take

@@ -4,21 +4,22 @@ import contextlib
 import gc
 import os
 import signal
-import time
 import traceback
 from collections.abc import Callable
 
-from sideman.engine.events import Cue, Order, Sync
+from sideman.engine.events import Cue, Midi, Order, Sync
 from sideman.engine.pulse.timeline import MILLISECOND, MINUTE, SECOND
+from sideman.realtime.clock import microseconds
 from sideman.realtime.companion import STOP_SIGNALS
-from sideman.realtime.live.desk import Desk, microseconds
+from sideman.realtime.live.controls import Controls
+from sideman.realtime.live.desk import Desk
 from sideman.realtime.rig import Rig
 
-POLL, POLLS = 400, 5  # microseconds between looks at the ports, and those between looks at the page
-DOZE, DOZING_POLL = 3 * SECOND, 2000  # after this much silence it looks less often
-LIMBER, LOOK = 4 * MILLISECOND, 250 * MILLISECOND  # between dry runs of the answer, and between looks for new ports
+DOZE = 3 * SECOND  # of silence, after which a driver that polls does so less often
+LIMBER, NAP = 4 * MILLISECOND, 100 * MILLISECOND  # the longest sleep while a note is awaited, and at any time
+GLANCE = 2 * MILLISECOND  # and under a clock outside
 FORETHOUGHT = 900  # microseconds by which scheduled notes are worked out before their time
-ROOM = 5 * MILLISECOND  # that such a look needs before the next note is due
+LOOK, ROOM = 250 * MILLISECOND, 5 * MILLISECOND  # between looks for new ports, and from one to the next note
 ASLEEP = 700 * MILLISECOND  # a gap between two turns that means that the machine slept
 BREAK, LONGEST_TAKE = 10 * MINUTE, 12 * 60 * MINUTE  # the silence that ends a take; and its length, under a click
 PRIORITY = 5  # real-time, and below the audio server's
@@ -27,10 +28,10 @@ Outside = Callable[[int], Sync | None]  # asked, with the time, for news of a cl
 
 
 class LiveLoop:
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, controls: Controls) -> None:
         """From here on a signal to stop ends `run` in good order."""
-        self._desk, self._running = desk, True
-        self._start = self._now = self._looked = self._limbered = 0
+        self._desk, self._controls, self._running = desk, controls, True
+        self._turned = self._looked = self._limbered = 0
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: self.stop())
         with contextlib.suppress(AttributeError, OSError):  # where the system allows it
@@ -43,72 +44,68 @@ class LiveLoop:
 
     def run(self, start: int, outside: Outside | None = None) -> None:
         """Plays until stopped, on a clock that reads zero at `start`. It outlives a fault, unless that recurs."""
-        desk, self._start, failed = self._desk, start, -SECOND
-        desk.attend(0, listening=False)
-        desk.new_take()
+        desk, failed = self._desk, -SECOND
+        desk.crew.exchange()
+        desk.new_take(start)
         while self._running:
             try:
                 self._turn(outside)
             except Exception:
-                desk.hush(self._now)
+                desk.hush()
                 if microseconds() - failed < SECOND:
                     raise
-                desk.say(f"A fault in Sideman stopped the band. It starts afresh.\n{traceback.format_exc()}")
+                desk.crew.say(f"A fault in Sideman stopped the band. It starts afresh.\n{traceback.format_exc()}")
                 self._start_afresh()
                 failed = microseconds()
-        desk.finish(max(microseconds() - self._start, self._now))
+        desk.finish()
 
     def _turn(self, outside: Outside | None) -> None:
         desk = self._desk
-        data, now = desk.ports.receive(), max(microseconds() - self._start, self._now)
-        if now - self._now > ASLEEP:
-            self._wake(now)
+        message, now = desk.ports.receive(), desk.now
+        if now - self._turned > ASLEEP:
+            self._wake(now - self._turned)
             return
-        self._now, band = now, desk.rig.accompanist
+        self._turned, band = now, desk.rig.accompanist
         if outside and (sync := outside(now)):
             desk.hear(sync)
-        wanted = band.due - FORETHOUGHT
-        if data:
-            desk.receive(now, data)
-        elif wanted < now:
-            self._now = now = max(now, band.due + 1)
-            desk.advance(now, self._start + now)
-        elif not desk.attend(now):
-            self._idle(now, min(wanted, now + POLL) if outside else wanted)
-        if now - self._looked > LOOK and (band.due - now > ROOM or now - self._looked > 2 * LOOK):
+        if message:
+            self._controls.receive(Midi(max(message.time - desk.start, desk.told), message.data))
+        elif band.due - FORETHOUGHT <= now:
+            desk.advance()
+        elif not self._controls.attend():
+            self._idle(now, min(band.due - FORETHOUGHT, now + (GLANCE if outside else NAP)))
+        if now - self._looked > LOOK and (band.due - desk.now > ROOM or now - self._looked > 2 * LOOK):
             self._look_around(now)
 
     def _idle(self, now: int, until: int) -> None:
-        """Polls the ports and nothing else, for a few turns, since that is where the processor's time goes."""
         desk, band = self._desk, self._desk.rig.accompanist
-        awake = now - max(desk.last_action, desk.last_note) < DOZE or band.is_sounding
-        poll = POLL if awake else DOZING_POLL
-        if now - self._limbered > LIMBER * (1 if awake else 20) and until - now > POLL:
-            self._limbered = now
-            band.limber()
-        until, has_news = self._start + min(until + 1, now + POLLS * poll), desk.ports.has_news
-        while (left := until - microseconds()) > 0 and not has_news():
-            time.sleep(min(poll, left) / SECOND)
+        dozing = now - max(desk.last_action, desk.last_note) > DOZE and not band.is_sounding
+        if band.awaits_note:
+            between = NAP if dozing else LIMBER
+            if now - self._limbered >= between and until - now > FORETHOUGHT:
+                self._limbered = now
+                band.limber()
+            until = min(until, now + between)
+        desk.ports.wait(desk.start + until, desk.crew.files, dozing)
 
     def _look_around(self, now: int) -> None:
         desk, self._looked = self._desk, now
-        desk.attend(now)
-        desk.refresh(now)
+        self._controls.attend()
+        self._controls.refresh()
         if now - desk.last_note > BREAK and (now - desk.last_action > BREAK or now > LONGEST_TAKE):
-            desk.finish(now)
+            desk.finish()
             self._start_afresh()
 
-    def _wake(self, now: int) -> None:
+    def _wake(self, lost: int) -> None:
         """The engine is not told of the time that was lost, so it owes no notes. What came in meanwhile is stale."""
-        self._start += now - self._now
-        while self._desk.ports.receive():
+        desk = self._desk
+        desk.start += lost
+        while desk.ports.receive() or desk.crew.exchange():
             pass
-        while self._desk.attend(self._now, listening=False):
-            pass
-        self._desk.hear(Order(self._now, Cue.PANIC))
-        self._desk.hush(self._now)
+        desk.hear(Order(max(self._turned, desk.told), Cue.PANIC))
+        desk.hush()
 
     def _start_afresh(self) -> None:
         self._desk.rig = Rig(self._desk.rig.settings)
-        self._start, self._now, self._looked, self._limbered = microseconds(), 0, 0, 0
-        self._desk.new_take()
+        self._turned = self._looked = self._limbered = 0
+        self._desk.new_take(microseconds())

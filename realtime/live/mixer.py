@@ -18,7 +18,7 @@ from sideman.engine.events import (
     SUSTAIN,
 )
 from sideman.engine.sounding import Message, Sounding
-from sideman.realtime.live.routing import Sound
+from sideman.realtime.ports.routing import Sound
 
 PIANO_CLICKS = {HIGH_WOOD_BLOCK: 108, LOW_WOOD_BLOCK: 103}  # at the top of the keyboard
 SPARE_CHANNEL = 3  # for Sideman's own melody on a piano, whose player has the first

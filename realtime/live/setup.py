@@ -12,7 +12,7 @@ from sideman.engine.events import PARTS, Cue
 from sideman.models import typed
 from sideman.models.store import patterns
 from sideman.realtime.live.bindings import control_name
-from sideman.realtime.live.routing import Sound, Wishes
+from sideman.realtime.ports.routing import Sound, Wishes
 from sideman.realtime.rig import CHANGEABLE, LOCK, NEXT
 from sideman.realtime.settings import AUTO, NONE, READERS, Settings
 from sideman.realtime.settings_file import SEPARATOR

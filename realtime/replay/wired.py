@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import tempfile
-import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import closing
@@ -14,13 +13,15 @@ from typing import NamedTuple
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import Action, Midi, Sync
 from sideman.engine.pulse.timeline import MILLISECOND
+from sideman.realtime.clock import microseconds
 from sideman.realtime.companion import Companion
-from sideman.realtime.live.backend import CLIENT, has_virtual_ports
-from sideman.realtime.live.desk import microseconds
-from sideman.realtime.live.ports import Ports
-from sideman.realtime.live.routing import Sound, Wishes
+from sideman.realtime.live.crew import Crew
 from sideman.realtime.live.session import on_stage
 from sideman.realtime.live.setup import Setup
+from sideman.realtime.ports.names import has_virtual_ports
+from sideman.realtime.ports.ports import Ports
+from sideman.realtime.ports.routing import Sound, Wishes
+from sideman.realtime.ports.systems import CLIENT
 from sideman.realtime.replay.performance import Performance
 from sideman.realtime.replay.virtual import replay
 from sideman.realtime.rig import Rig
@@ -30,7 +31,6 @@ from sideman.realtime.takes.take import Take, read_take
 from sideman.realtime.tuning import tune_up
 
 LEAD_IN, LAST_WORD = 100 * MILLISECOND, 20 * MILLISECOND
-POLL = 50e-6  # seconds
 
 
 class Wired(NamedTuple):
@@ -79,12 +79,12 @@ def exchange(ports: Ports, messages: Sequence[Midi], start: int, end: int) -> tu
     waiting, sent, received = deque(messages), [], []
     while (now := microseconds() - start) < end:
         if reply := ports.receive():
-            received.append(Midi(microseconds() - start, reply))
+            received.append(Midi(microseconds() - start, reply.data))
         elif waiting and waiting[0].time <= now:
             sent.append(now)
             ports.send([waiting.popleft().data])
         else:
-            time.sleep(POLL)
+            ports.wait(start + (waiting[0].time if waiting else end))
     return sent, received
 
 
@@ -93,7 +93,7 @@ def _accompany(line: Connection, settings: Settings, api: str, client: str, path
     unplugged = Setup(inputs=("\0",), sound=Sound.DAW)
     with (
         closing(Companion(scribe.serve, path, True, backlog=scribe.BACKLOG)) as writer,
-        on_stage(settings, unplugged, api, writer, client=client) as loop,
+        on_stage(settings, unplugged, api, Crew(writer), client) as loop,
     ):
         line.send(writer.greeting())
         script = deque(syncs)  # stands in for a DAW

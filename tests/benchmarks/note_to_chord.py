@@ -8,7 +8,7 @@ from common import arguments, chosen, spread
 from sideman.engine.events import Midi
 from sideman.models.corpus.midi import read_midi
 from sideman.realtime import lineup
-from sideman.realtime.live.desk import microseconds
+from sideman.realtime.clock import microseconds
 from sideman.realtime.live.loop import LIMBER, POLL
 from sideman.realtime.replay.performance import perform
 from sideman.realtime.settings import Settings

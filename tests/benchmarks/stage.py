@@ -22,7 +22,7 @@ from studio import chromium, jack_server, playing
 from sideman.engine.events import Midi
 from sideman.engine.sounding import Sounding
 from sideman.models.corpus.midi import read_midi
-from sideman.realtime.live.desk import microseconds
+from sideman.realtime.clock import microseconds
 from sideman.realtime.live.loop import POLL
 from sideman.realtime.replay.performance import perform
 from sideman.realtime.replay.wired import exchange, plug_into

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import rtmidi
 
-from sideman.realtime.live.ports import available
+from sideman.realtime.ports.systems import available
 
 SIDEMAN = [sys.executable, str(Path(__file__).parents[2] / "launch.py")]
 

@@ -15,8 +15,8 @@ from scores import left_on, played
 from studio import Peer, playing, port_called, take_beats
 
 from sideman.engine.pulse.midi_clock import START, STOP, TICK
-from sideman.realtime.live.ports import Ports
-from sideman.realtime.live.routing import Wishes
+from sideman.realtime.ports.ports import Ports
+from sideman.realtime.ports.routing import Wishes
 
 
 def test_jack_midi_clock_on_a_port_of_its_own_leads_the_band(jack, need, tmp_path):
@@ -53,7 +53,7 @@ def test_a_pianos_clock_is_not_added_to_a_daws(jack):
         for peer, status in ((piano, TICK), (daw, START), (piano, TICK), (daw, TICK), (piano, STOP), (daw, STOP)):
             peer.output.send_message([status])
             time.sleep(0.05)
-            heard.append(ports.receive())
+            heard.append((message := ports.receive()) and message.data)
     assert heard == [(TICK,), (START,), None, (TICK,), None, (STOP,)]
 
 

@@ -14,8 +14,9 @@ from scores import left_on, played
 from studio import SIDEMAN, Peer, jack_server, playing, take_rows, wait_for
 
 from sideman.engine.events import Midi
-from sideman.realtime.live.ports import Ports, available
-from sideman.realtime.live.routing import Wishes
+from sideman.realtime.ports.ports import Ports
+from sideman.realtime.ports.routing import Wishes
+from sideman.realtime.ports.systems import available
 from sideman.realtime.settings_file import keep, settings_path
 from sideman.realtime.takes.take import read_take
 

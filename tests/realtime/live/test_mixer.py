@@ -6,7 +6,7 @@ from sideman.engine.sounding import OneChannel, Sounding
 from sideman.realtime.live.bindings import Bindings
 from sideman.realtime.live.echo import EchoGuard
 from sideman.realtime.live.mixer import Mix, Mixer
-from sideman.realtime.live.routing import Sound
+from sideman.realtime.ports.routing import Sound
 
 pitches, values = st.integers(60, 62), st.sampled_from([0, 1, 63, 64, 127])
 keys = st.tuples(st.sampled_from([0x90, 0x90, 0x93, 0x80, 0xE0]), pitches, values)

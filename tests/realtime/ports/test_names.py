@@ -1,8 +1,8 @@
 import pytest
 
 from sideman.engine.errors import SidemanError
-from sideman.realtime.live import names
-from sideman.realtime.live.routing import Available, Sound, Wishes, route
+from sideman.realtime.ports import names
+from sideman.realtime.ports.routing import Available, Sound, Wishes, route
 
 ALSA = [
     "Midi Through:Midi Through Port-0 14:0",

@@ -39,6 +39,10 @@ def settle(wanted: str, names: Sequence[str], api: str, direction: str) -> str:
     return known[found[0]] if found else wanted
 
 
+def has_virtual_ports(api: str) -> bool:
+    return api != "winmm"
+
+
 def is_own(name: str) -> bool:
     return bool(_OWN.search(name))
 

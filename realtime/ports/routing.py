@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from sideman.realtime.live import names
+from sideman.realtime.ports import names
 
 
 class Sound(StrEnum):

@@ -1,0 +1,19 @@
+"""The real clock, which all processes share."""
+
+import select
+import time
+from collections.abc import Sequence
+
+
+def microseconds() -> int:
+    return time.perf_counter_ns() // 1000
+
+
+def sleep_until(moment: int, files: Sequence[int] = ()) -> None:
+    """Or until one of the files can be read."""
+    if (seconds := (moment - microseconds()) / 1e6) <= 0:
+        return
+    if files:
+        select.select(files, (), (), seconds)
+    else:
+        time.sleep(seconds)

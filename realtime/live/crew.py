@@ -1,0 +1,46 @@
+"""The live loop's lines to its companions: the scribe, and the stage if there is one."""
+
+import json
+from typing import Any
+
+from sideman.realtime.clock import microseconds
+from sideman.realtime.companion import Companion
+
+
+class Crew:
+    def __init__(self, scribe: Companion, stage: Companion | None = None) -> None:
+        self.scribe, self._stage = scribe, stage
+
+    @property
+    def has_page(self) -> bool:
+        return bool(self._stage and self._stage.alive)
+
+    @property
+    def files(self) -> list[int]:
+        """That can be read when there is something to `exchange`."""
+        return [self._stage.fileno()] if self._stage and self._stage.alive else []
+
+    def exchange(self) -> list[Any]:
+        """Sends what has been written, and returns the page's messages."""
+        self.scribe.flush()
+        if not self._stage or not self._stage.alive:
+            return []
+        self._stage.flush()
+        return [json.loads(line) for line in self._stage.read()]
+
+    def say(self, text: str) -> None:
+        self.tell("say", text)
+        self.notify("say", text)
+
+    def tell(self, *words: str) -> None:
+        """The scribe."""
+        self.scribe.write(json.dumps(words) + "\n")
+
+    def notify(self, *message: object) -> None:
+        """The page."""
+        self.show(json.dumps([0, *message]) + "\n")
+
+    def show(self, lines: str) -> None:
+        """On the page, as they would be in a take."""
+        if self._stage and lines:
+            self._stage.write(f"{microseconds()}\n{lines}")

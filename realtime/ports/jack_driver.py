@@ -1,0 +1,131 @@
+"""JACK, to the frame, and with no polling.
+
+A message that comes in bears the time at which it was played. One that is scheduled goes out exactly one period after
+its time, as the player's own notes reach a synth, and so without the jitter of the cycle.
+
+There are two clients, one to hear and one to speak. A single one would close a loop in JACK's graph with a DAW or a
+bridge that both feeds it and listens to it, which costs a period.
+"""
+
+import os
+from collections import deque
+from collections.abc import Sequence
+from contextlib import ExitStack, closing, suppress
+
+import jack
+import numpy as np
+
+from sideman.engine.events import Midi
+from sideman.engine.pulse.timeline import SECOND
+from sideman.engine.sounding import Message
+from sideman.realtime.clock import microseconds, sleep_until
+from sideman.realtime.ports import jack_cycle, jack_server
+from sideman.realtime.ports.driver import QUEUE
+from sideman.realtime.ports.jack_cycle import AT_ONCE, LETTER, MOST_PORTS, PORTS, USED
+from sideman.realtime.ports.routing import Available
+
+FRAMES = 2**32  # after which their count starts again
+
+
+class _Side:
+    """A client and its ports. One that is done with waits to be used again, since the callback may still have it."""
+
+    def __init__(self, client: jack.Client, is_input: bool, bell: int) -> None:
+        self.client, self.ring = client, jack.RingBuffer(QUEUE * LETTER.size)
+        self._ports = client.midi_inports if is_input else client.midi_outports
+        self._prefix, self._spare = "from" if is_input else "to", list[int]()
+        self._words = np.zeros(jack_cycle.WORDS, np.int64)
+        self._words[:3] = _address(client), _address(self.ring), bell
+        self._register("in" if is_input else "out")
+        process = jack._ffi.cast("JackProcessCallback", (jack_cycle.hear if is_input else jack_cycle.say).address)
+        jack._lib.jack_set_process_callback(client._ptr, process, jack._ffi.from_buffer(self._words))
+
+    def connect(self, name: str) -> int:
+        """Returns the slot."""
+        if not self._spare:
+            self._spare.append(self._register(f"{self._prefix}-{len(self._ports)}"))
+        self._ports[self._spare[-1]].connect(name)
+        return self._spare.pop()
+
+    def disconnect(self, slot: int) -> None:
+        self._ports[slot].disconnect()
+        self._spare.append(slot)
+
+    def _register(self, name: str) -> int:
+        if (slot := len(self._ports)) == MOST_PORTS:
+            raise jack.JackError("too many ports")
+        self._words[PORTS + slot] = _address(self._ports.register(name))
+        self._words[USED] = slot + 1
+        return slot
+
+
+def _address(thing: jack.Client | jack.RingBuffer | jack.Port) -> int:
+    return int(jack._ffi.cast("uintptr_t", thing._ptr))
+
+
+class JackDriver:
+    """Inputs have even numbers, and outputs odd ones."""
+
+    def __init__(self, client: str) -> None:
+        self.gone = False
+        self._letters: deque[tuple[int, Midi]] = deque()
+        self._vanished: deque[str] = deque()
+        with ExitStack() as stack, jack_server.reachable():
+            self._bell, rope = os.pipe()
+            for end in (self._bell, rope):
+                stack.callback(os.close, end)
+                os.set_blocking(end, False)
+            ear, voice = (stack.enter_context(closing(jack_server.join(name))) for name in (client, f"{client}-band"))
+            self._sides = _Side(ear, True, rope), _Side(voice, False, rope)
+            self._frame = SECOND / ear.samplerate
+            ear.set_shutdown_callback(lambda *_: setattr(self, "gone", True))
+            ear.set_port_registration_callback(self._note_port)
+            ear.activate()
+            voice.activate()
+            self._opened = stack.pop_all()
+
+    def listed(self) -> Available:
+        vanished = {self._vanished.popleft() for _ in range(len(self._vanished))}
+        listed = jack_server.listed(self._sides[0].client)
+        return Available(*([name for name in names if name not in vanished] for names in listed))
+
+    def open(self, label: str, is_input: bool) -> int | None:
+        with suppress(jack.JackError):
+            return 2 * self._sides[not is_input].connect(label) + (not is_input)
+        return None
+
+    def shut(self, port: int) -> None:
+        with suppress(jack.JackError):
+            self._sides[port % 2].disconnect(port // 2)
+
+    def receive(self) -> tuple[int, Midi] | None:
+        side = self._sides[0]
+        if not self._letters and (waiting := side.ring.read_space // LETTER.size):
+            letters = LETTER.iter_unpack(side.ring.read(waiting * LETTER.size))
+            current, now = side.client.frame_time, microseconds()
+            for slot, frame, size, data in sorted(letters, key=lambda letter: letter[1]):
+                age = max((current - frame + FRAMES // 2) % FRAMES - FRAMES // 2, 0)
+                self._letters.append((2 * slot, Midi(now - round(age * self._frame), tuple(data[:size]))))
+        return self._letters.popleft() if self._letters else None
+
+    def send(self, port: int, messages: Sequence[Message], moment: int | None) -> None:
+        side, frame = self._sides[1], AT_ONCE
+        if moment:
+            frame = (side.client.frame_time + round((moment - microseconds()) / self._frame)) % FRAMES
+        letters = b"".join([LETTER.pack(port // 2, frame, len(data), bytes(data)) for data in messages])
+        if side.ring.write_space >= len(letters):
+            side.ring.write(letters)
+
+    def wait(self, moment: int, files: Sequence[int], dozing: bool) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._bell, QUEUE)
+        if not self._letters and not self._sides[0].ring.read_space:
+            sleep_until(moment, (self._bell, *files))
+
+    def close(self) -> None:
+        """Do so before making another: libjack frees a dead server's clients at that."""
+        self._opened.close()
+
+    def _note_port(self, port: jack.Port, is_new: bool) -> None:
+        if not is_new:
+            self._vanished.append(port.name)

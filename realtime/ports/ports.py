@@ -1,0 +1,180 @@
+"""Keeps the right ports open as devices come and go, and releases what is left sounding through one that closes."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sideman.engine.events import Midi
+from sideman.engine.pulse.midi_clock import ACTIVE_SENSING, CONTINUE, SONG_POSITION, START, TICK
+from sideman.engine.pulse.timeline import MILLISECOND
+from sideman.engine.sounding import Message, Sounding, is_whole
+from sideman.realtime.clock import microseconds, sleep_until
+from sideman.realtime.ports import names, systems
+from sideman.realtime.ports.driver import OWN_IN, OWN_OUT, Driver
+from sideman.realtime.ports.routing import Available, Sound, Wishes, route
+
+DRAIN = 0.1  # seconds for the last messages to leave before their port closes
+SENSELESS = 600 * MILLISECOND  # without active sensing, from a device that sends it, which mean that its cable is out
+
+
+@dataclass
+class _Port:
+    label: str = ""  # which Sideman's own lack
+    name: str = ""  # as the system has it now
+    sounding: Sounding = field(default_factory=Sounding)
+    sensed: int = 0  # when it last sent active sensing
+
+
+class Ports:
+    def __init__(self, api: str, wishes: Wishes, has_page: bool = False, client: str = systems.CLIENT) -> None:
+        """With no `api` there are none."""
+        self.api, self.wishes, self._has_page, self._client = api, wishes, has_page, client
+        self.listed = Available([], [])
+        self.sound = route(self.listed, wishes, api, has_page).sound
+        self.news: list[str] = []  # for the player, to be taken away
+        self._driver: Driver | None = None
+        self._inputs: dict[int, _Port] = {}  # by the driver's numbers
+        self._outputs: dict[int, _Port] = {}
+        self._closing: list[int] = []  # once their last messages have left
+        self._refused: set[str] = set()
+        self._releases: deque[Message] = deque()  # for an input that has gone
+        self._sounding = Sounding()
+        self._fed = False  # whether something is playing into Sideman's own input
+        self._clock_port: _Port | None = None
+        self._routed: tuple[Available, Wishes] | None = None
+        self._lost = False
+
+    @property
+    def in_use(self) -> Available:
+        return Available(*([p.label for p in ports.values() if p.label] for ports in (self._inputs, self._outputs)))
+
+    def wanting(self) -> list[str]:
+        """What stands between the player and being heard."""
+        if self._lost:
+            return ["Waiting for the JACK server"]
+        pairs = zip((self.wishes.inputs, self.wishes.outputs), self.listed, strict=True)
+        missing = [name for wanted, listed in pairs for name in wanted if not names.matches(name, listed, self.api)]
+        found = [f"Waiting for the port {name!r}" for name in missing if self.api]
+        if not found and not self.in_use.outputs and self.sound is not Sound.PAGE:
+            silent = f"No {self.sound} is connected"
+            found.append("The band is on Sideman's MIDI port 'out'" if self.sound is Sound.DAW else silent)
+        return found
+
+    def refresh(self) -> bool:
+        """Opens and closes ports to suit the wishes. Returns whether anything changed."""
+        if self._driver and self._driver.gone:
+            self._lose_server()
+            return True
+        if not (driver := self._driver or self._join()):
+            before, self.sound = self.sound, route(self.listed, self.wishes, self.api, self._has_page).sound
+            return self.sound is not before
+        while self._closing:
+            driver.shut(self._closing.pop())
+        for port in self._inputs.values():
+            if port.sensed and microseconds() - port.sensed > SENSELESS:
+                port.sensed = 0
+                self._let_go(port)
+        earlier, self.listed = self.listed, driver.listed()
+        if (self.listed, self.wishes) == self._routed and not self._refused:
+            return False
+        if set(earlier.inputs) - set(self.listed.inputs) - {port.name for port in self._inputs.values()}:
+            self._let_go(self._inputs[OWN_IN])  # it may have been playing into that
+            self._fed = False
+        return self._reroute(driver)
+
+    def receive(self) -> Midi | None:
+        """On the real clock."""
+        if self._releases:
+            return Midi(microseconds(), self._releases.popleft())
+        while self._driver and (heard := self._driver.receive()):
+            number, message = heard
+            if (port := self._inputs.get(number)) and is_whole(data := message.data):
+                if port.sensed or data[0] == ACTIVE_SENSING:
+                    port.sensed = message.time
+                if data[0] < 0xF0:
+                    port.sounding.note(data)
+                    if number == OWN_IN and not self._fed:  # that program must not be heard a second time
+                        self._fed = True
+                        self._reroute(self._driver)
+                    return message
+                if self._keeps_time(port, data[0]):
+                    return message
+        return None
+
+    def wait(self, moment: int, files: Sequence[int] = (), dozing: bool = False) -> None:
+        """Until there is something to `receive`, or to read from one of the files."""
+        if not self._driver:
+            sleep_until(moment, files)
+        elif not self._releases:
+            self._driver.wait(moment, files, dozing)
+
+    def send(self, messages: Sequence[Message], moment: int | None = None) -> None:
+        if self._driver:
+            for number in self._outputs:
+                self._driver.send(number, messages, moment)
+        for data in messages:
+            self._sounding.note(data)
+
+    def close(self) -> None:
+        self.send(self._sounding.releases())
+        time.sleep(DRAIN * bool(self._outputs))
+        self._leave()
+
+    def _join(self) -> Driver | None:
+        try:
+            self._driver = systems.driver(self.api)(self._client) if self.api else None
+        except ConnectionError:
+            return None
+        if self._driver:
+            self._inputs[OWN_IN], self._outputs[OWN_OUT] = _Port(), _Port()
+            self.news += ["The JACK server is back"] * self._lost
+            self._lost = False
+        return self._driver
+
+    def _leave(self) -> None:
+        if self._driver:
+            self._driver.close()
+        self._driver, self._routed, self.listed = None, None, Available([], [])
+        self._inputs, self._outputs, self._closing = {}, {}, []
+
+    def _lose_server(self) -> None:
+        self.news.append("The JACK server has gone. The take is safe, and Sideman will connect again when it is back")
+        for port in self._inputs.values():
+            self._let_go(port)
+        self._lost = True
+        self._leave()
+
+    def _reroute(self, driver: Driver) -> bool:
+        before = self.in_use, self.sound, self._routed
+        *chosen, self.sound = route(self.listed, self.wishes, self.api, self._has_page, self._fed)
+        self._routed, refused, self._refused = (self.listed, self.wishes), self._refused, set()
+        for ports, listed, indexes in zip((self._inputs, self._outputs), self.listed, chosen, strict=True):
+            labels, is_input = names.labels(listed, self.api), ports is self._inputs
+            wanted, doing = {labels[index]: listed[index] for index in indexes}, "listening" if is_input else "playing"
+            for number, port in list(ports.items()):
+                if wanted.get(port.label) == port.name:
+                    del wanted[port.label]
+                elif port.label:
+                    self._closing.append(number)
+                    self.news.append(f"No longer {doing} to {ports.pop(number).label}")
+                    self._let_go(port) if is_input else driver.send(number, self._sounding.releases(), None)
+            for label, name in wanted.items():
+                if (opened := driver.open(label, is_input)) is not None:
+                    ports[opened] = _Port(label, name)
+                    self.news.append(f"{doing.capitalize()} to {label}")
+                else:
+                    self._refused.add(label)
+        self.news += [f"{label} cannot be opened; another program may have it" for label in self._refused - refused]
+        return before != (self.in_use, self.sound, self._routed)
+
+    def _let_go(self, port: _Port) -> None:
+        self._releases += port.sounding.releases()
+        port.sounding = Sounding()
+        self._clock_port = None if self._clock_port is port else self._clock_port
+
+    def _keeps_time(self, port: _Port, status: int) -> bool:
+        """Two clocks would add up. The one that counts is the last to start, or else the first to tick."""
+        if status in (START, CONTINUE) or (status == TICK and self._clock_port is None):
+            self._clock_port = port
+        return self._clock_port is None or self._clock_port is port or status == SONG_POSITION
