@@ -283,15 +283,15 @@ class Accompanist:
 
     def _choose_chord(self, now: int) -> bool:
         """Returns whether the chord changed."""
-        self._answered, harmonizer = True, self._cast.harmonizer
+        self._answered = True
         if held := self._listener.left_hand:
             self._quantizer.step = self._quantizer.step._replace(left=tuple(sorted(held)))
         step = self._quantizer.step
-        choice = harmonizer.choose(step)
+        choice = self._cast.harmonizer.choose(step)
         still = self._timekeeper.player_stopped and now - self._listener.onset.time > CLOSING * step.seconds * SECOND
         if still and choice.walk is None and self._leader.is_home:  # a form, which has a walk, goes on through a rest
             return False
-        return self._leader.take_up(now, choice, harmonizer.style, self._conductor.step, step.left)
+        return self._leader.take_up(now, choice, self._conductor.step, step.left)
 
     def _attack(self, now: int, timeline: Timeline) -> None:
         if not self._answered and self._step_counts and self._leader.may_change and not self._conductor.is_open:
@@ -307,7 +307,7 @@ class Accompanist:
     def _end(self, now: int, last_chord: bool) -> None:
         if self._step_counts:
             self._cast.commit(self._quantizer.step, self._quantizer.step)
-        self._leader.end(now, self._cast.harmonizer.style, last_chord)
+        self._leader.end(now, last_chord)
         self._cast.restart()
         self._quantizer.release(0.0)
         self._quantizer.step = self._quantizer.step._replace(notes=(), left=())

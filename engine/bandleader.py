@@ -96,12 +96,12 @@ class Bandleader:
         hits = hits if self.chord else tuple(hit for hit in hits if hit.part == DRUMS)
         self.band.play(now, hits, timeline.period, self._place, timeline.metre.beats)
 
-    def take_up(self, now: int, choice: Choice, style: str, line: Line | None, left: tuple[int, ...]) -> bool:
+    def take_up(self, now: int, choice: Choice, line: Line | None, left: tuple[int, ...]) -> bool:
         """Returns whether a held chord must be struck anew."""
         chosen = self._chosen if self.holding and self._chosen else choice.chord
         changed, before, self._stale = chosen != self._chosen or self._stale, (self.chord, self.key), False
         if changed:
-            self._chosen, self.chord = chosen, self.band.prepare(chosen, style, may_invert=not left)
+            self._chosen, self.chord = chosen, self.band.prepare(chosen, may_invert=not left)
         self.key, self.band.bassist.offer = choice.key, choice.walk if chosen == choice.chord else None
         if (self.chord, self.key) != before:
             self._actions.append(Harmony(now, self.chord, self.key))
@@ -121,11 +121,11 @@ class Bandleader:
             self._expected, self.band.bassist.goal = chords, chords[0].root if chords else None
             self._actions.append(Outlook(now, expected, self.key))
 
-    def end(self, now: int, style: str, last_chord: bool) -> None:
+    def end(self, now: int, last_chord: bool) -> None:
         """The last chord is the tonic, unless the player holds a note outside it. A held tonic just stops."""
         chord = self._last_chord() if last_chord and self.chord else None
         if chord and self.chord and (self.grooving or chord.triad != self.chord.triad):
-            self.chord, self._rings_until = self.band.prepare(chord, style, may_invert=False), now + RING
+            self.chord, self._rings_until = self.band.prepare(chord, may_invert=False), now + RING
             self._actions.append(Harmony(now, self.chord, self.key))
             self.band.finish(now, self._rings_until, self.grooving and self.band.pattern.has_drums)
         else:

@@ -6,6 +6,8 @@ import numpy as np
 
 from sideman.engine.compiled import Array, kernel, subkernel
 
+BATCH = 4  # inputs that are added in one pass over the outputs
+
 
 class Layers(NamedTuple):
     """Each is float32 (inputs + 1, outputs), with the bias in its last row."""
@@ -18,52 +20,47 @@ class Layers(NamedTuple):
 class Recurrent:
     def __init__(self, layers: Layers, rows: int = 1) -> None:
         """Steps `rows` sequences side by side."""
-        self._layers = layers
-        self.inputs = np.zeros((rows, len(layers.embed) - 1), np.float32)
-        self.outputs = np.zeros((rows, layers.read.shape[1]), np.float32)
+        self._inputs = np.zeros((1, rows, len(layers.embed) - 1), np.float32)
+        self._outputs = np.zeros((1, rows, layers.read.shape[1]), np.float32)
+        self.inputs, self.outputs = self._inputs[0], self._outputs[0]
         self._both = np.zeros((rows, len(layers.recur) - 1), np.float32)  # the embedding, then the hidden state
-        self._gates = np.zeros((rows, layers.recur.shape[1]), np.float32)
         self._cells = np.zeros((rows, layers.recur.shape[1] // 4), np.float32)
+        scratch = np.zeros(layers.recur.shape[1], np.float32), np.zeros(max(map(len, layers)), np.int64)
+        self._state = *layers, self._both, self._cells, *scratch
 
-    def step(self) -> Array:
+    def step(self) -> None:
         """From `inputs` to `outputs`. Real-time safe."""
-        _step(*self._layers, self.inputs, self._both, self._gates, self._cells, self.outputs)
-        return self.outputs
+        _run(*self._state, self._inputs, self._outputs)
 
     def run(self, inputs: Array) -> Array:
         """The outputs of one whole sequence, (steps, inputs), from a fresh start."""
         self.restart()
-        outputs = np.empty((len(inputs), self.outputs.shape[1]), np.float32)
-        for index, row in enumerate(inputs):
-            self.inputs[0] = row
-            outputs[index] = self.step()[0]
-        return outputs
+        outputs = np.empty((len(inputs), *self.outputs.shape), np.float32)
+        _run(*self._state, np.array(inputs[:, None], np.float32, order="C"), outputs)
+        return outputs[:, 0]
 
     def restart(self, row: int | slice = slice(None)) -> None:
         self._both[row] = self._cells[row] = 0
 
 
 @subkernel
-def _affine(inputs: Array, weights: Array, outputs: Array) -> None:
-    """Four inputs at a time, so that each pass over the outputs does more work."""
-    size, width = weights.shape[0] - 1, weights.shape[1]
-    for row in range(len(inputs)):
+def _affine(inputs: Array, weights: Array, outputs: Array, used: Array) -> None:
+    """Reading the weights is what takes the time, so it skips those of inputs that are zero, as most are."""
+    size, width, count = weights.shape[0] - 1, weights.shape[1], 0
+    for n in range(size):
+        used[count] = n
+        count += inputs[n] != 0
+    for out in range(width):
+        outputs[out] = weights[size, out]
+    for first in range(0, count - BATCH + 1, BATCH):
+        i, j, k, m = used[first], used[first + 1], used[first + 2], used[first + 3]
+        a, b, c, d = inputs[i], inputs[j], inputs[k], inputs[m]
         for out in range(width):
-            outputs[row, out] = weights[size, out]
-        for n in range(size - size % 4, size):
-            for out in range(width):
-                outputs[row, out] += inputs[row, n] * weights[n, out]
-    for n in range(0, size - 3, 4):
-        for row in range(len(inputs)):
-            a, b, c, d = inputs[row, n], inputs[row, n + 1], inputs[row, n + 2], inputs[row, n + 3]
-            if a != 0 or b != 0 or c != 0 or d != 0:
-                for out in range(width):
-                    outputs[row, out] += (
-                        a * weights[n, out]
-                        + b * weights[n + 1, out]
-                        + c * weights[n + 2, out]
-                        + d * weights[n + 3, out]
-                    )
+            outputs[out] += a * weights[i, out] + b * weights[j, out] + c * weights[k, out] + d * weights[m, out]
+    for rest in range(count - count % BATCH, count):
+        n, amount = used[rest], inputs[used[rest]]
+        for out in range(width):
+            outputs[out] += amount * weights[n, out]
 
 
 @subkernel
@@ -83,20 +80,22 @@ def _sigmoid(value: np.float32) -> np.float32:
 
 
 @kernel
-def _step(
-    embed: Array, recur: Array, read: Array, inputs: Array, both: Array, gates: Array, cells: Array, outputs: Array
-) -> None:
+def _run(
+    embed: Array, recur: Array, read: Array, both: Array, cells: Array, gates: Array, used: Array, inputs: Array,
+    outputs: Array,
+) -> None:  # fmt: skip
     width, size = embed.shape[1], cells.shape[1]
-    _affine(inputs, embed, both)
-    for row in range(len(both)):
-        for unit in range(width):
-            both[row, unit] = max(both[row, unit], np.float32(0))
-    _affine(both, recur, gates)
-    for row in range(len(both)):
-        admit, keep, new = gates[row, :size], gates[row, size : 2 * size], gates[row, 2 * size : 3 * size]
-        show, cell, hidden = gates[row, 3 * size :], cells[row], both[row, width:]
-        for unit in range(size):
-            cell[unit] = _sigmoid(keep[unit]) * cell[unit] + _sigmoid(admit[unit]) * _tanh(new[unit])
-        for unit in range(size):
-            hidden[unit] = _sigmoid(show[unit]) * _tanh(cell[unit])
-    _affine(both, read, outputs)
+    admit, keep, new, show = gates[:size], gates[size : 2 * size], gates[2 * size : 3 * size], gates[3 * size :]
+    for step in range(len(inputs)):
+        for row in range(len(both)):
+            cell, hidden = cells[row], both[row, width:]
+            _affine(inputs[step, row], embed, both[row], used)
+            for unit in range(width):
+                both[row, unit] = max(both[row, unit], np.float32(0))
+            _affine(both[row], recur, gates, used)
+            for unit in range(size):
+                cell[unit] = _sigmoid(keep[unit]) * cell[unit] + _sigmoid(admit[unit]) * _tanh(new[unit])
+            for unit in range(size):
+                hidden[unit] = _sigmoid(show[unit]) * _tanh(cell[unit])
+        for row in range(len(both)):
+            _affine(both[row], read, outputs[step, row], used)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from sideman.engine.accompanist import Accompanist
 from sideman.engine.band.arranger import Arrangement
+from sideman.engine.band.voicing import Voicing
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import CONTROL, NOTE_ON, PARTS, Midi
 from sideman.engine.grammar.follower import Follower
 from sideman.engine.grammar.partner import Partner
-from sideman.engine.grammar.rules import BASS_LINE, MELODY_LINE
 from sideman.engine.harmony import hindsight
 from sideman.engine.harmony.harmonizer import Harmonizer, LiveHarmonizer
 from sideman.engine.harmony.rehearsal import Plan, RehearsedHarmonizer
@@ -38,10 +38,10 @@ def _load(path: Path) -> styles.Model | grammars.GrammarModel:
 
 
 @cache
-def _follower(path: Path, side: int) -> Follower | None:
+def _follower(path: Path) -> Follower | None:
     model = _load(path)
     try:
-        return Follower(model.grammar, side) if isinstance(model, grammars.GrammarModel) else None
+        return Follower(model.grammar) if isinstance(model, grammars.GrammarModel) else None
     except SidemanError as error:
         raise SidemanError(f"{path}: {error}") from None
 
@@ -53,10 +53,10 @@ def _paths(settings: Settings) -> list[Path]:
 
 def follower(settings: Settings) -> Follower | None:
     """If the style is a grammar."""
-    found = _follower(_paths(settings)[0], BASS_LINE if settings.solo else MELODY_LINE)
+    found = _follower(_paths(settings)[0])
     if settings.solo and not found:
         raise SidemanError("Sideman takes a --solo only from a grammar, such as --style blues")
-    return found
+    return found.of_bass() if found and settings.solo else found
 
 
 def load_styles(settings: Settings) -> list[Style]:
@@ -75,7 +75,7 @@ def digests(settings: Settings) -> dict[str, str]:
 
 def harmonizer(settings: Settings) -> Harmonizer:
     if found := follower(settings):
-        return Partner(found, settings.taste, settings.seed)
+        return Partner(found, settings.taste, settings.seed, styles.BLUES)
     return LiveHarmonizer(load_styles(settings), settings.taste)
 
 
@@ -85,7 +85,7 @@ def rehearsed(settings: Settings) -> RehearsedHarmonizer:
         return RehearsedHarmonizer(partial(hindsight.plans, loaded, settings.taste), loaded[0].resolution)
 
     def plans(steps: Sequence[Step]) -> Iterator[Plan]:
-        return Partner(found, settings.taste, settings.seed).plans(steps)
+        return Partner(found, settings.taste, settings.seed, styles.BLUES).plans(steps)
 
     return RehearsedHarmonizer(plans, Partner.resolution)
 
@@ -96,7 +96,8 @@ def arrangement(settings: Settings) -> Arrangement:
     else:
         choices = (patterns.load(patterns.paths().get(settings.pattern, Path(settings.pattern))),)
     muted = frozenset(part for part, name in PARTS.items() if name in settings.mute.split(","))
-    return Arrangement(choices, settings.voicing, muted, settings.solo)
+    choral = any(style.name == styles.CHORALE for style in load_styles(settings))
+    return Arrangement(choices, settings.voicing, muted, settings.solo, Voicing.CHORAL if choral else Voicing.CLOSE)
 
 
 def accompanist(settings: Settings, planned: Harmonizer | None = None) -> Accompanist:

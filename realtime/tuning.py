@@ -44,7 +44,6 @@ def _load(settings: Settings, changeable: bool) -> None:
     if changeable:
         for style in (AUTO, *{*styles.shipped_names()} - {*styles.AUTO_CHOICES}):
             lineup.warm_up(Settings(style, clock="fixed", voicing=Voicing.CLOSE if style == AUTO else None), beats=2)
-        lineup.follower(Settings(styles.BLUES, solo=True))
         patterns.usable()
 
 

@@ -21,6 +21,7 @@ class Arrangement(NamedTuple):
     voicing: Voicing | None = None  # in place of the pattern's
     muted: frozenset[int] = frozenset()
     solo: bool = False  # whether the player has the bass, and the band the melody
+    usual_voicing: Voicing = Voicing.CLOSE  # for a pattern that has none
 
 
 @lru_cache(maxsize=256)

@@ -37,10 +37,10 @@ class Band:
         if not arrangement.solo or MELODY in arrangement.muted:
             self.lead.stop(time)
 
-    def prepare(self, chord: Chord, style: str, may_invert: bool) -> Chord:
+    def prepare(self, chord: Chord, may_invert: bool) -> Chord:
         """Takes up a chord for the notes to come, and returns it as it was voiced."""
-        usual = Voicing.CHORAL if style == "chorale" else Voicing.CLOSE
-        self._chord, self._voicing = chord, self.arrangement.voicing or self.pattern.voicing or usual
+        self._voicing = self.arrangement.voicing or self.pattern.voicing or self.arrangement.usual_voicing
+        self._chord = chord
         self._voice(may_invert)
         self._changed = True
         return self._chord

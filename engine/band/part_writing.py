@@ -10,7 +10,7 @@ BASS_RANGE, TENOR_RANGE, ALTO_RANGE = (36, 60), (45, 69), (50, 74)
 
 def write(chord: Chord, parts: Array, melody: int, before: int, may_invert: bool) -> tuple[int, ...]:
     """Moves `parts` on, and returns its lowest three; or nothing, for a chord that three voices cannot sound."""
-    tones, fifth = sum(1 << tone for tone in chord.tones), 1 << (chord.root + 7) % 12
+    tones, fifth = chord.bits, 1 << (chord.root + 7) % 12
     bass = (chord.root + chord.bass) % 12
     basses = tones if may_invert else 1 << bass
     if not _best(parts, tones, tones & ~fifth, basses, bass, chord.tones[1], melody, before):

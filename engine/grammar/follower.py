@@ -4,16 +4,18 @@ A belief is the chance of each state of a layer in each key, (states, 12). Deriv
 and those that have become all but impossible are dropped.
 """
 
+import copy
 import math
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 
 from sideman.engine.compiled import Array, kernel
+from sideman.engine.grammar.changes import Changes
 from sideman.engine.grammar.forms import unfold
-from sideman.engine.grammar.rules import BASS_LINE, Atom, Grammar
+from sideman.engine.grammar.rules import BASS_LINE, MELODY_LINE, Grammar
 from sideman.engine.pulse.quantizer import Step
-from sideman.engine.theory.chords import Chord
 
 CENTS = 10  # entries of the table of densities in a semitone
 BLUR, STRAY = 0.35, 0.004  # the least deviation, so that a keyboard is no evidence against a guitar's phrases; a floor
@@ -26,17 +28,22 @@ STRETCH, HINDSIGHT = 256, 96  # steps that are settled at once offline, and how 
 
 
 class Follower:
-    def __init__(self, grammar: Grammar, side: int) -> None:
-        self.grammar, self.layers, self.side = grammar, unfold(grammar), side
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar, self.layers, self.side = grammar, unfold(grammar), MELODY_LINE
         pitches = np.arange(12 * CENTS)
         densities = np.log(np.exp(grammar.densities(pitches / CENTS, BLUR)) + STRAY).astype(np.float32)
         in_keys = densities[:, (pitches[:, None] - CENTS * np.arange(12)) % len(pitches)]
         self._densities = in_keys.transpose(1, 0, 2).copy()  # by pitch, atom and key
         self._rests = np.log(grammar.mixtures[3] + STRAY).astype(np.float32)[:, None] * np.ones(12, np.float32)
-        self.chords = [[_chord(atom, key) for key in range(12)] for atom in (*grammar.atoms, grammar.atoms[0])]
-        self._roots = np.array([[chord.root for chord in row] for row in self.chords])
-        self._tones = np.array([[sum(1 << tone for tone in chord.tones) for chord in row] for row in self.chords])
+        self.changes = Changes(grammar, self.layers)
+        self._roots, self._tones = self.changes.triads.reshape(-1, 12) % 12, self.changes.tones.reshape(-1, 12)
         self.bars = int(self.layers[0].bars.max()) + 1
+
+    def of_bass(self) -> Self:
+        """One that hears that line, in place of the melody."""
+        other = copy.copy(self)
+        other.side = BASS_LINE
+        return other
 
     def begin(self, step: Step, keys: Array) -> tuple[int, Array]:
         """The frame of the bar that a first step is at, and the belief before it."""
@@ -107,12 +114,6 @@ class Follower:
         if frame == len(self.layers) - 1:
             belief += belief @ np.outer(np.full(12, NEW_KEY / 12, np.float32), keys)
         return belief
-
-
-def _chord(atom: Atom, key: int) -> Chord:
-    """Where the grammar gives none, the major triad on the likeliest pitch."""
-    root, quality, _ = atom.chord or Chord(round(atom.means[atom.weights.argmax()]))
-    return Chord((root + key) % 12, quality)
 
 
 @kernel

@@ -10,7 +10,7 @@ its own symbol is passed over, since choruses repeat anyway.
 
 import heapq
 from collections import defaultdict
-from functools import cache, lru_cache
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -122,7 +122,6 @@ class _Unfolding:
         return tracks
 
 
-@lru_cache(maxsize=4)
 def unfold(grammar: Grammar) -> list[Layer]:
     """One for each frame of a bar."""
     if not grammar.frames:

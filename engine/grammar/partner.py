@@ -11,7 +11,7 @@ from sideman.engine.grammar.soloist import Soloist
 from sideman.engine.harmony.harmonizer import ALTERNATIVES, Choice, Expected
 from sideman.engine.harmony.rehearsal import Plan
 from sideman.engine.harmony.style import TRIADS
-from sideman.engine.harmony.taste import Pace, Richness, Taste, holding, plain
+from sideman.engine.harmony.taste import Pace, Richness, Taste, holding
 from sideman.engine.pulse.conductor import Resolution
 from sideman.engine.pulse.quantizer import Step
 from sideman.engine.theory.keys import Key
@@ -21,22 +21,15 @@ LOYALTY = {Pace.RARELY: (1.5, 30.0, 100.0), Pace.USUAL: (1.0, 1.5, 4.0), Pace.OF
 
 
 class Partner:
-    listens, resolution, style = True, Resolution.BEAT, "blues"
+    listens, resolution = True, Resolution.BEAT
 
-    def __init__(self, follower: Follower, taste: Taste, seed: int = 0) -> None:
+    def __init__(self, follower: Follower, taste: Taste, seed: int = 0, style: str = "") -> None:
         """If the follower hears the bass, it improvises from that seed."""
-        self._follower, self._taste = follower, taste
+        self._follower, self._taste, self.style = follower, taste, style
         self._soloist = Soloist(follower.grammar, seed) if follower.side == BASS_LINE else None
         self._keys = np.eye(12, dtype=np.float32)[taste.key.tonic] if taste.key else np.ones(12, np.float32)
-        self._chords = [chord for row in follower.chords for chord in row]
-        self._triads = np.array([chord.root + 12 * (chord.triad.quality == "min") for chord in self._chords])
-        self._members = [np.flatnonzero(self._triads == triad) for triad in range(TRIADS)]
-        self._plays = list(map(plain, self._chords)) if taste.richness is Richness.SIMPLE else self._chords
-        self._slots = [(12 * layer.atoms[BASS_LINE, :, None] + np.arange(12)).ravel() for layer in follower.layers]
-        self._changes = [self._next_slots(frame) for frame in range(len(follower.layers))]
-        self._walks = [
-            [round(mean) for mean in atom.means[np.argsort(-atom.weights)[:3]]] for atom in follower.grammar.atoms
-        ]
+        self._changes = follower.changes
+        self._plays = self._changes.plain if taste.richness is Richness.SIMPLE else self._changes.chords
         self.restart()
 
     def restart(self) -> None:
@@ -61,8 +54,8 @@ class Partner:
         if not self._outlook:
             return ()
         frame, belief = self._outlook
-        coming = np.bincount(self._changes[frame], belief.ravel(), len(self._chords))
-        odds = np.bincount(self._triads, coming, TRIADS).tolist()
+        coming = np.bincount(self._changes.next_slots[frame], belief.ravel(), len(self._plays))
+        odds = np.bincount(self._changes.triads, coming, TRIADS).tolist()
         odds[self._triad] = 0.0
         likeliest = [triad for triad in sorted(range(TRIADS), key=odds.__getitem__)[::-1][:ALTERNATIVES] if odds[triad]]
         return tuple((self._plays[self._best(coming, triad)], odds[triad] / sum(odds)) for triad in likeliest)
@@ -84,17 +77,18 @@ class Partner:
         return frame, belief * self._follower.evidence(step, frame)
 
     def _votes(self, frame: int, belief: Array) -> Array:
-        """For each slot: a bass atom in a key."""
-        return np.bincount(self._slots[frame], belief.ravel(), len(self._chords))
+        """For each slot."""
+        return np.bincount(self._changes.slots[frame], belief.ravel(), len(self._plays))
 
     def _best(self, votes: Array, triad: int) -> int:
         """Of the slots that have a triad."""
-        return int(self._members[triad][votes[self._members[triad]].argmax()])
+        members = self._changes.members[triad]
+        return int(members[votes[members].argmax()])
 
     def _decide(self, step: Step, frame: int, belief: Array) -> Choice:
         """The vote is for a triad first. The key and the place in the form are the likeliest that have it."""
         votes, layer, self._outlook = self._votes(frame, belief), self._follower.layers[frame], (frame, belief)
-        triads = np.bincount(self._triads, votes, TRIADS)
+        triads = np.bincount(self._changes.triads, votes, TRIADS)
         triads[self._triad] *= LOYALTY[self._taste.pace][step.strength] if self._triad >= 0 else 1
         self._triad = int(triads.argmax())
         atom, tonic = divmod(slot := self._best(votes, self._triad), 12)
@@ -105,7 +99,8 @@ class Partner:
             self._minor = self._triad >= 12
         if step.left:
             chord = holding(chord, tuple(pitch % 12 for pitch in step.left))
-        options = [(pitch + tonic) % 12 for pitch in self._walks[min(atom, len(self._walks) - 1)]]
+        walks = self._changes.walks
+        options = [(pitch + tonic) % 12 for pitch in walks[min(atom, len(walks) - 1)]]
         self._walk = next((pitch for pitch in options if not step.place or pitch not in self._walked), options[0])
         if self._soloist and self._solo is None:
             self._solo = self._improvise(self._soloist, frame, int((own * (layer.bars == self.bar)).argmax()), tonic)
@@ -120,14 +115,3 @@ class Partner:
 
     def _move_on(self) -> None:
         self._walked, self._solo = (self._walked[1], self._walk), None
-
-    def _next_slots(self, first: int) -> Array:
-        """For each state and key, the slot of the next different triad along its likeliest future."""
-        layers, triads = self._follower.layers, self._triads[::12]
-        now = found = layers[first].atoms[BASS_LINE]
-        states = np.arange(len(now))
-        for frame in range(first, first + 5 * len(layers)):
-            states = layers[frame % len(layers)].likeliest[states]
-            coming = layers[(frame + 1) % len(layers)].atoms[BASS_LINE, states]
-            found = np.where(triads[found] == triads[now], coming, found)
-        return np.asarray((12 * found[:, None] + np.arange(12)).ravel())

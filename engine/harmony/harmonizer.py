@@ -23,7 +23,7 @@ from sideman.engine.theory.keys import Key
 BEAM, CAP = 9.0, 200
 FORGIVING, PERSUASION = 0.99, 2.5  # how a style's surprises fade each step, and the lead that it needs to take over
 HOPELESS, DOZE = 10.0, 64  # the lead at which another stops listening, and for how many steps
-SWUNG, SETTLING = "jazz", 12  # and the steps that a style must lead before the band takes up its pattern
+SETTLING = 12  # steps that a style must lead before the band takes up its pattern
 ALTERNATIVES = 3
 Expected = tuple[tuple[Chord, float], ...]
 
@@ -63,7 +63,7 @@ class Ear:
     """One style's view of the melody so far."""
 
     def __init__(self, style: Style, taste: Taste, context: Context, cautious: bool) -> None:
-        self.name, self.speller = style.name, Speller(style, taste)
+        self.name, self.swings, self.speller = style.name, style.swings, Speller(style, taste)
         self.policy = Policy(style, taste.pace, self.speller.liking, cautious)
         self.triads = triads_of(style.qualities)
         self.learned = LiveScorer(style, style.network) if style.network else None
@@ -127,23 +127,13 @@ class LiveHarmonizer:
         self._roams = not taste.key and styles[0].signatures > 1
         self._unheard: Step | None = None  # by the styles that are not playing
         self._open, self._bearings = Step(0), Bearings()
-        self.style, self._lead, self._lilt = "", 0, 0  # and steps that another has led; swung less even eighths
+        self.style, self._lead, self._lilt = "", 0, 0  # and steps that another has led, and the tune's lilt
         self.restart()
 
     @property
-    def leader(self) -> int:
-        """The index of the style that plays."""
-        return self._ears.index(self.ear)
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether no other style is in the running."""
-        return all(ear.dozing or ear is self.ear for ear in self._ears)
-
-    @property
-    def feel(self) -> str:
+    def _feel(self) -> str:
         """The style that plays; but one that was only guessed does not make a straight player swing."""
-        return self.style if self.ear.name == SWUNG and self._lilt <= 0 else self.ear.name
+        return self.style if self.ear.swings and self._lilt <= 0 else self.ear.name
 
     def choose(self, step: Step) -> Choice:
         entry, self._key = self.ear.policy.choose(
@@ -160,10 +150,10 @@ class LiveHarmonizer:
     def commit(self, step: Step, following: Step) -> None:
         self._learn(step, following)
         self._open = following
-        self._lilt += sum((note.start == 2 / 3) - (note.start == 1 / 2) for note in step.notes)
-        self._lead = (self._lead + 1) * (self.feel != self.style)
+        self._lilt += step.lilt
+        self._lead = (self._lead + 1) * (self._feel != self.style)
         if self._lead >= SETTLING:
-            self.style = self.feel
+            self.style = self._feel
         if self._roams and self._key >= 0:
             self._bearings.hear(step, self._key)
 

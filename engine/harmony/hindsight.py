@@ -1,14 +1,13 @@
 """Harmonizing a melody that has been heard to its end."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from sideman.engine.compiled import Array
 from sideman.engine.harmony.context import Context
-from sideman.engine.harmony.harmonizer import Choice, LiveHarmonizer
-from sideman.engine.harmony.learned import offline_costs
+from sideman.engine.harmony.harmonizer import PERSUASION, Choice
+from sideman.engine.harmony.learned import offline_costs, surprise
 from sideman.engine.harmony.rehearsal import Plan
 from sideman.engine.harmony.scorer import TableScorer
 from sideman.engine.harmony.search import DEPTH, Search
@@ -36,12 +35,17 @@ class Hindsight:
         changing = CHANGING[taste.pace] - RESTLESSNESS * style.boldness
         self._taste = (self._scale * (changing * style.label_changes - liked)).astype(np.float32)
 
+    def signatures(self, steps: Sequence[Step]) -> Array:
+        """Each step's, as the table finds it."""
+        labels = self._decode(lambda part: self._table.price_all(steps[part]), len(steps))
+        return np.asarray(self.style.label_key[labels] // 2)
+
     def pricer(self, steps: Sequence[Step]) -> Pricer:
         """What gives the prices of a stretch of steps. With a network, the table first finds the keys to hear it in."""
         style = self.style
         if not style.network:
             return lambda part: self._table.price_all(steps[part])
-        signatures = style.label_key[self._decode(lambda part: self._table.price_all(steps[part]), len(steps))] // 2
+        signatures = self.signatures(steps)
         costs = offline_costs(style, style.network, Context(style.view is View.FIRST).of_whole(steps)[0], signatures)
 
         def price(part: slice) -> Array:
@@ -65,16 +69,15 @@ class Hindsight:
 
 
 def audition(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> tuple[Style, str]:
-    """The one that would be playing after hearing the start of the melody live, and whose patterns would suit."""
+    """The one that foresees the start of the melody best, and the name of the best whose patterns would suit."""
     if len(styles) == 1:
         return styles[0], styles[0].name
-    harmonizer = LiveHarmonizer(styles, taste)
-    for step, following in pairwise(steps[:AUDITION]):
-        harmonizer.commit(step, following)
-        if harmonizer.is_settled:
-            break
-    harmonizer.reflect()
-    return styles[harmonizer.leader], harmonizer.feel
+    steps = steps[:AUDITION]
+    signatures, rows = Hindsight(styles[0], taste).signatures(steps), Context().of_whole(steps)[0]
+    surprises = {style: surprise(style.network, rows, signatures) for style in styles if style.network}
+    ranked = sorted(surprises, key=lambda style: surprises[style] - PERSUASION * (style is styles[0]))
+    is_swung = sum(step.lilt for step in steps) > 0
+    return ranked[0], next(style.name for style in ranked if is_swung or not style.swings)
 
 
 def plans(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> Iterator[Plan]:

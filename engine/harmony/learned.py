@@ -27,6 +27,7 @@ COLOUR, BOLDNESS = 0.4, 1.7  # and offline: of a chord's colour against its tria
 TABLE, FORESIGHT = 0.6, 0.7  # in a finished step's prices: the weights of the table, and of the network's guess at it
 LOOK_BACK, EVERY = 10, 4  # steps that are read again both ways, and how often
 UNLIKELIEST = 1e-4
+ORDERS = np.array([key_order(signature) for signature in range(12)])
 
 
 class LiveScorer:
@@ -34,7 +35,6 @@ class LiveScorer:
         slots = min(SLOTS, style.signatures)
         self._weights = weights
         self._network = Recurrent(Layers(*weights[:3]), slots)
-        self._orders = np.array([key_order(signature) for signature in range(12)])
         self._entries = np.repeat(style.entry, style.melody.shape[1])  # of the labels of one signature
         self._boost = (weights.prior**-PRIOR).astype(np.float32)
         self._slots, self._shares = np.arange(slots), np.zeros(style.signatures)
@@ -43,19 +43,21 @@ class LiveScorer:
         self._backward = Recurrent(Layers(weights.embed, weights.backward, weights.backward_read))
         self._pooling = (triads_of(style.qualities)[:, None] == np.arange(TRIADS)).astype(np.float32)
         self._recent: deque[tuple[Array, Array]] = deque(maxlen=LOOK_BACK)  # the network's inputs and outputs
-        self._fresh = 0  # steps since it last looked back
+        self.restart()
 
     def restart(self) -> None:
         self._recent.clear()
-        self._fresh = -1  # the first row is of no step
+        self._fresh = -1  # steps since it last looked back; the first row is of none
         self._network.restart()
         self._slots[:] = np.arange(len(self._slots))
+        self._orders = ORDERS[self._slots]
 
     def advance(self, row: Array, forecast: Array) -> None:
         """Takes the context of a step that has just opened. Real-time safe."""
         while (slot := _reseat(forecast, self._shares, self._slots)) >= 0:
             self._network.restart(slot)
-        row.take(self._orders[self._slots], out=self._network.inputs)
+            self._orders = ORDERS[self._slots]
+        row.take(self._orders, out=self._network.inputs, mode="clip")
         self._network.step()
         self._fresh += 1
         if self._fresh:
@@ -113,6 +115,13 @@ def read_both_ways(weights: Weights, rows: Array) -> tuple[Array, Array]:
     onward = Recurrent(Layers(*weights[:3])).run(rows)
     backward = Recurrent(Layers(weights.embed, weights.backward, weights.backward_read)).run(rows[:0:-1])[::-1]
     return onward[:-1, :layer], onward[1:, layer : 2 * layer] + backward
+
+
+def surprise(weights: Weights, rows: Array, signatures: Array) -> float:
+    """At a whole melody, heard from its start: a negative log probability."""
+    heard = np.take_along_axis(rows, ORDERS[np.append(signatures[0], signatures)], 1)
+    guesses = Recurrent(Layers(*weights[:3])).run(heard)
+    return -sum(math.log(_foreseen(guess, row, 0)) for guess, row in zip(guesses, heard[1:], strict=False))
 
 
 def offline_costs(style: Style, weights: Weights, rows: Array, signatures: Array) -> Array:
@@ -207,17 +216,21 @@ def _chance(logits: Array, index: int) -> float:
 
 
 @kernel
-def _price(outputs: Array, slots: Array, shares: Array, row: Array, chances: Array, prices: Array) -> float:
-    pattern, lead = 0, -1
+def _foreseen(outputs: Array, row: Array, signature: int) -> float:
+    """The chance that the network, listening in a signature, gave to the melody of the step that a row describes."""
+    pattern, lead, guess = 0, 12, outputs[-LEADS - PATTERNS :]
     for pitch in range(12):
-        lead = pitch if row[12 * context.STRUCK + pitch] > 0 else lead
+        lead = (pitch - signature) % 12 if row[12 * context.STRUCK + pitch] > 0 else lead
         for group in range(3):
             pattern |= (row[12 * (context.LATER + group) + pitch] > 0) << group
+    return (_chance(guess[:LEADS], lead) + UNLIKELIEST) * (_chance(guess[LEADS:], pattern) + UNLIKELIEST)
+
+
+@kernel
+def _price(outputs: Array, slots: Array, shares: Array, row: Array, chances: Array, prices: Array) -> float:
     mean = total = 0.0
     for slot in range(len(slots)):
-        guess, share = outputs[slot, -LEADS - PATTERNS :], shares[slots[slot]]
-        chances[slot] = _chance(guess[:LEADS], (lead - slots[slot]) % 12 if lead >= 0 else 12) + UNLIKELIEST
-        chances[slot] *= _chance(guess[LEADS:], pattern) + UNLIKELIEST
+        chances[slot], share = _foreseen(outputs[slot], row, slots[slot]), shares[slots[slot]]
         mean, total = mean + share * chances[slot], total + share
     mean, labels = mean / total, len(prices) // len(shares)
     for label in range(len(prices)):

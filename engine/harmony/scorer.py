@@ -5,6 +5,7 @@ repeat every arc once for each thing that a melody can do.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -53,13 +54,18 @@ def feature_order(signature: int) -> Array:
     return order
 
 
+@lru_cache(maxsize=8)
+def _in_every_key(style: Style) -> Array:
+    """Its melody table, (FEATURES, labels)."""
+    rows = style.melody.reshape(-1, FEATURES)
+    return np.concatenate([rows[:, feature_order(-signature)] for signature in range(style.signatures)]).T.copy()
+
+
 class TableScorer:
     def __init__(self, style: Style, key: Key | None = None) -> None:
         """Given a key, the labels of all others cost infinitely much."""
         self._view = style.view
-        rows = style.melody.reshape(-1, FEATURES)
-        self._table = np.concatenate([rows[:, feature_order(-signature)] for signature in range(style.signatures)])
-        self._table = self._table.T.copy()
+        self._table = _in_every_key(style)
         self._base = np.zeros(len(style.label_key), np.float32)
         if key and style.signatures > 1:
             self._base[style.label_key // 2 != key.signature] = np.inf

@@ -38,7 +38,7 @@ class Search:
         """`depth` is the number of steps that can be traced back."""
         states = len(graph.final)
         self._graph = graph
-        self._beam = float(beam)
+        self._beam, self._chances = float(beam), np.exp(-graph.cost)
         self._work = Workspace(
             np.zeros(states, TOKEN),
             np.zeros(states, TOKEN),
@@ -59,7 +59,7 @@ class Search:
 
     def forecast(self, weights: Array) -> None:
         """Fills `weights`, float32 (labels,), with how likely each label is to come next. Real-time safe."""
-        _forecast(self._graph, self._work, weights)
+        _forecast(*self._graph[:3], self._chances, self._work.tokens, self._work.tally, weights)
 
     def best(self, finished: bool = True) -> tuple[float, Array]:
         """The cheapest path's cost, and its labels as far back as they can be traced."""
@@ -205,12 +205,14 @@ def _follow_free_arcs(graph: Graph, work: Workspace, count: int) -> int:
 
 
 @kernel
-def _forecast(graph: Graph, work: Workspace, weights: Array) -> None:
+def _forecast(
+    first: Array, first_step: Array, label: Array, chance: Array, tokens: Array, tally: Array, weights: Array
+) -> None:
     weights[:] = 0.0
-    for index in range(work.tally[0]["tokens"]):
-        token = work.tokens[index]
-        for arc in range(graph.first_step[token["state"]], graph.first[token["state"] + 1]):
-            weights[graph.label[arc]] += np.exp(-token["cost"] - graph.cost[arc])
+    for index in range(tally[0]["tokens"]):
+        state, odds = tokens[index]["state"], np.exp(-tokens[index]["cost"])
+        for arc in range(first_step[state], first[state + 1]):
+            weights[label[arc]] += odds * chance[arc]
 
 
 @kernel

@@ -37,7 +37,7 @@ class Weights(NamedTuple):
     prior: Array  # float32 (entries,): how common each was in training
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Style:
     """A symbol is a codebook entry as it stands in C major or A minor, and which of those two it is in.
 
@@ -59,6 +59,7 @@ class Style:
     network: Weights | None = None
     boldness: float = 0.0  # the power by which a triad's share of the tune so far counts against it
     name: str = ""  # of the shipped style that it is, or leans on
+    swings: bool = False  # whether its patterns do
 
     @cached_property
     def chords(self) -> tuple[Chord, ...]:
@@ -68,7 +69,7 @@ class Style:
     @cached_property
     def tones(self) -> Array:
         """Of each entry, a bit for each pitch class."""
-        return np.array([sum(1 << tone for tone in chord.tones) for chord in self.chords])
+        return np.array([chord.bits for chord in self.chords])
 
     @cached_property
     def _label_parts(self) -> Array:

@@ -38,6 +38,11 @@ class Step(NamedTuple):
     def struck(self) -> bool:
         return any(note.struck for note in self.notes)
 
+    @property
+    def lilt(self) -> int:
+        """Its swung eighths, less its even ones."""
+        return sum((note.start == 2 / 3) - (note.start == 1 / 2) for note in self.notes)
+
     def glimpse(self) -> "Step":
         """As it looked when only its first onset was known."""
         return self._replace(notes=tuple(note._replace(length=1.0) for note in self.notes[:1] if not note.start))

@@ -58,6 +58,11 @@ class Chord(NamedTuple):
         return _TONES[self.quality][self.root % 12]
 
     @property
+    def bits(self) -> int:
+        """One for each of its pitch classes."""
+        return sum(1 << tone for tone in self.tones)
+
+    @property
     def triad(self) -> "Chord":
         """The major or minor triad that this chord colours."""
         return Chord(self.root, "min" if QUALITIES[self.quality].intervals[1] == 3 else "maj")

@@ -19,7 +19,7 @@ from sideman.models.store import archive
 from sideman.models.store.archive import Card
 
 SHIPPED = Path(__file__).parent / "shipped" / "styles"
-BLUES = "blues"  # the one that is a grammar
+BLUES, JAZZ, CHORALE = "blues", "jazz", "chorale"  # the one that is a grammar, that swings, and that is in four parts
 AUTO_CHOICES = "folk", "pop", "jazz"  # the first plays until another suits the melody better
 TABLES = "codebook", "entry", "minor", "counts", "melody", "changes", "inversions"
 
@@ -59,17 +59,19 @@ def save(path: Path, style: Style, card: Card) -> None:
 
 def load(path: Path) -> Model:
     card, arrays, digest = archive.read(path, "style")
+    name = path.stem if path.parent == SHIPPED else str(card.get("like", ""))
     try:
         style = Style(
             Graph(*(arrays[name] for name in Graph._fields)),
             tuple(card["qualities"]),
-            **{name: arrays[name] for name in TABLES},
+            **{table: arrays[table] for table in TABLES},
             signatures=card["signatures"],
             view=View(card["view"]),
             resolution=Resolution(card["resolution"]),
             network=_network(arrays),
             boldness=float(card["boldness"]),
-            name=path.stem if path.parent == SHIPPED else str(card.get("like", "")),
+            name=name,
+            swings=name == JAZZ,
         )
         if not _is_consistent(style):
             raise ValueError("its arrays do not fit together")

@@ -6,7 +6,6 @@ from sideman.engine.events import BASS, BEND, MELODY, Midi, Outlook
 from sideman.engine.grammar import follower, forms
 from sideman.engine.grammar.follower import Follower
 from sideman.engine.grammar.parser import Parser
-from sideman.engine.grammar.rules import MELODY_LINE
 from sideman.engine.grammar.soloist import Soloist
 from sideman.engine.pulse.quantizer import Note, Step
 from sideman.engine.theory.metre import Metre
@@ -82,7 +81,7 @@ def test_the_beam_sums_the_same_derivations_as_the_chart(monkeypatch):
         "frames: 1\nS → [X]\nX → [A B] .7 | ⟨A B⟩ .3\nA → [a/t a/t] .4 | [b/u a/t] .6\nB → [c/v c/u] | [b/t c/v]\n"
         "a = 0\nb = 5\nc = 7\nt = 0±2\nu = 3±2\nv = 7±2"
     )
-    melody, beam = [7, 2, 1, 0], Follower(grammar, MELODY_LINE)
+    melody, beam = [7, 2, 1, 0], Follower(grammar)
     steps = [Step.at(n, Metre(), 0.5)._replace(notes=(Note(60 + pitch, 0, 1, True),)) for n, pitch in enumerate(melody)]
     heard = grammar.densities(np.array(melody, float))
     chart, _ = Parser(grammar).fill(np.zeros_like(heard), heard)
