@@ -105,8 +105,9 @@ class Accompanist:
         return self._flush()
 
     def limber(self) -> None:
-        """Call it while a note is awaited, to keep the answer's code and data in the processor's caches."""
-        self._cast.harmonizer.limber(self._quantizer.step)
+        """Call it when idle: while a note is awaited, it keeps the answer's code and data in the processor's caches."""
+        if self.awaits_note:
+            self._cast.harmonizer.limber(self._quantizer.step)
 
     def stop(self, now: int) -> list[Action]:
         """Ends the tune, and releases every note."""

@@ -53,7 +53,12 @@ def _cache(compiled: Any, function: Callable[..., Any]) -> Any:
 
 
 def kernel(function: Function) -> Function:
-    """Compiles on first use."""
+    """Compiles on first use. It cannot allocate, and so is real-time safe, and spared the counting of references."""
+    return cast(Function, _cache(numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function), function))
+
+
+def offline_kernel(function: Function) -> Function:
+    """For one that may allocate."""
     return cast(Function, _cache(numba.njit(nogil=True, **_OPTIONS)(function), function))
 
 
@@ -61,7 +66,7 @@ def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     """For a function that C calls, at its `address`. It is compiled, or loaded, at once."""
 
     def compile_for_c(function: Callable[..., Any]) -> Any:
-        compiled = CFunc(function, (signature.args, signature.return_type), {}, {"error_model": "numpy"})
+        compiled = CFunc(function, (signature.args, signature.return_type), {}, {"error_model": "numpy", "_nrt": False})
         _cache(compiled, function).compile()
         return compiled
 
@@ -70,7 +75,7 @@ def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def subkernel(function: Function) -> Function:
     """For one that only kernels call, which compiles sooner for that."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:

@@ -1,11 +1,13 @@
 """A process that does slow things for the live loop, and may stall or die without holding it up."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
 import socket
 from collections.abc import Callable
+from multiprocessing.util import register_after_fork
 
 STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 PATIENCE = 5  # seconds, at the very end
@@ -17,7 +19,8 @@ class Companion:
     def __init__(self, serve: Callable[..., None], *arguments: object, backlog: int) -> None:
         """`serve` gets the other end, and the arguments. So many bytes are kept while it is not reading."""
         self._socket, theirs = socket.socketpair()
-        self._process = multiprocessing.get_context("spawn").Process(target=_run, args=(serve, theirs, *arguments))
+        self._process = multiprocessing.Process(target=_run, args=(serve, theirs, *arguments))
+        register_after_fork(self._socket, socket.socket.close)  # or the other end would never see it close
         self._process.start()
         theirs.close()
         self._backlog, self._most, self._unfinished = bytearray(), backlog, b""
@@ -64,6 +67,7 @@ class Companion:
 def _run(serve: Callable[..., None], connection: socket.socket, *arguments: object) -> None:
     for number in STOP_SIGNALS:  # it outlives the live loop, to deal with that loop's last lines
         signal.signal(number, signal.SIG_IGN)
+    gc.enable()
     if hasattr(os, "nice"):
         os.nice(2)
     with contextlib.suppress(ConnectionError):

@@ -15,6 +15,8 @@ from sideman.models.store import patterns, styles
 from sideman.realtime import lineup
 from sideman.realtime.settings import AUTO, Settings
 
+Job = Callable[[], object]
+
 
 class _NotCompiledError(BaseException):
     pass
@@ -28,29 +30,33 @@ class _Alarm(event.Listener):  # type: ignore[misc]
         pass
 
 
-def tune_up(settings: Settings, changeable: bool = False) -> None:
-    """If they are changeable, it readies all that the player may ask for, so that no order keeps a beat waiting."""
+def tune_up(settings: Settings, changeable: bool = False, also: Job = bool) -> None:
+    """If they are changeable, it readies all that the player may ask for, so that no order keeps a beat waiting.
+
+    `also` loads kernels from outside the engine.
+    """
     try:
         with event.install_listener("numba:compile", _Alarm()):
-            _load(settings, changeable)
+            _load(settings, changeable, also)
     except _NotCompiledError:
         print("Tuning up for this computer. That takes some seconds, and only once.", file=sys.stderr, flush=True)
-        _compile()
-        _load(settings, changeable)
+        _compile([_harmony], [_blues, _tracker, also])
+        _load(settings, changeable, also)
+    gc.freeze()
 
 
-def _load(settings: Settings, changeable: bool) -> None:
+def _load(settings: Settings, changeable: bool, also: Job) -> None:
     lineup.warm_up(settings)
+    also()
     if changeable:
         for style in (AUTO, *{*styles.shipped_names()} - {*styles.AUTO_CHOICES}):
             lineup.warm_up(Settings(style, clock="fixed", voicing=Voicing.CLOSE if style == AUTO else None), beats=2)
         patterns.usable()
 
 
-def _compile() -> None:
+def _compile(*shares: list[Job]) -> None:
     """In other processes, which fill numba's cache and take the compiler's memory away with them."""
-    jobs = _compile_harmony, _compile_others
-    workers = [multiprocessing.get_context("spawn").Process(target=_work, args=(job,), daemon=True) for job in jobs]
+    workers = [multiprocessing.get_context("spawn").Process(target=_work, args=jobs, daemon=True) for jobs in shares]
     with suppress(OSError):
         for worker in workers if (os.cpu_count() or 1) > 1 else ():
             worker.start()
@@ -59,18 +65,22 @@ def _compile() -> None:
             worker.join()
 
 
-def _work(job: Callable[[], None]) -> None:
+def _work(*jobs: Job) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()
-    job()
+    for job in jobs:
+        job()
     os._exit(0)  # tidying up would take a second
 
 
-def _compile_harmony() -> None:
+def _harmony() -> None:
     lineup.warm_up(Settings(clock="fixed"))
 
 
-def _compile_others() -> None:
+def _blues() -> None:
     for voicing in (Voicing.CLOSE, Voicing.CHORAL):
         lineup.warm_up(Settings(styles.BLUES, clock="fixed", voicing=voicing))
+
+
+def _tracker() -> None:
     lineup.warm_up(Settings(styles.BLUES))

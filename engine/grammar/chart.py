@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sideman.engine.compiled import Array, inlined, kernel, subkernel
+from sideman.engine.compiled import Array, inlined, kernel, offline_kernel, subkernel
 from sideman.engine.errors import SidemanError
 from sideman.engine.grammar.normal_form import INVERTED, LEXICAL, NormalForm
 
@@ -86,7 +86,7 @@ class Chart:
         return splits, shares
 
 
-@kernel
+@offline_kernel
 def _shapes(rules: Array, widths: Array, symbols: int, bass: int, melody: int) -> tuple[Array, Array, Array, int]:
     """Also the shape of the whole: -1 if there is none, and -2 past the limits."""
     row, block = melody + 1, (bass + 1) * (melody + 1)
@@ -125,7 +125,7 @@ def _shapes(rules: Array, widths: Array, symbols: int, bass: int, melody: int) -
     return shapes[:count], first[: count + 1], splits[:made], found[0, bass, melody] - 1
 
 
-@kernel
+@offline_kernel
 def _reach(first: Array, splits: Array, block: int, whole: int, reached: Array) -> None:
     reached[whole * block] = True
     positions = np.empty(block, np.uint32)
@@ -203,7 +203,7 @@ def _shares(
         )
 
 
-@kernel
+@offline_kernel
 def _outside(
     plan: Plan,
     chances: Array,

@@ -116,8 +116,13 @@ class Follower:
         return belief
 
 
-@kernel
 def _settled(belief: Array) -> Array:
+    _settle(belief)
+    return belief
+
+
+@kernel
+def _settle(belief: Array) -> None:
     total = 0.0
     for state in range(len(belief)):
         for key in range(12):
@@ -125,4 +130,3 @@ def _settled(belief: Array) -> Array:
     for state in range(len(belief)):
         for key in range(12):
             belief[state, key] = belief[state, key] / total if belief[state, key] > BEAM * total else 0.0
-    return belief

@@ -193,7 +193,7 @@ def _weigh(
             if amount > 0:
                 for out in range(len(opinion)):
                     opinion[out] += amount * live[unit, out]
-        peak, total = opinion[: len(boost)].max(), 0.0
+        peak, total = opinion[opinion[: len(boost)].argmax()], 0.0
         scratch[:] = 0.0
         for label in range(labels):
             scratch[entries[label]] += own[label] / mass

@@ -71,7 +71,7 @@ def describe(memory: Array, time: float, pitch: int, velocity: int, held: float,
     for degree in range(12):
         cues[FAMILIAR + degree] = 3 * past["classes"][(pitch + degree) % 12] / heard
     for first in (0, ECHOES - LAGS):
-        peak = lags[first : first + ECHOES - LAGS].max() + 1.0
+        peak = lags[first + lags[first : first + ECHOES - LAGS].argmax()] + 1.0
         for index in range(first, first + ECHOES - LAGS):
             cues[LAGS + index] = lags[index] / peak
     cues[PLAIN + 4] = min(max((velocity - past["velocity"]) / 12, -3.0), 3.0)

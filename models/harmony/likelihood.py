@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sideman.engine.compiled import Array, kernel
+from sideman.engine.compiled import Array, offline_kernel
 from sideman.engine.harmony.graph import FREE, Graph
 
 ROUNDS = 8  # of free arcs in a row; longer runs are several changes of key at once, and weigh nothing
@@ -34,7 +34,7 @@ class Forward:
         self._flow = _spread(mass.astype(float), *self._free)[self._source] * self._chance
 
 
-@kernel
+@offline_kernel
 def _spread(mass: Array, source: Array, target: Array, chance: Array) -> Array:
     moving = mass.copy()
     for _ in range(ROUNDS):

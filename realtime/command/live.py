@@ -5,6 +5,7 @@ import secrets
 from argparse import Namespace
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 
 from sideman.engine.errors import SidemanError
 from sideman.engine.theory.metre import Metre
@@ -14,7 +15,7 @@ from sideman.realtime.companion import Companion
 from sideman.realtime.live.crew import Crew
 from sideman.realtime.ports import names
 from sideman.realtime.ports.routing import Sound, Wishes, route
-from sideman.realtime.ports.systems import NoMidiError, available, choose_api
+from sideman.realtime.ports.systems import NoMidiError, available, choose_api, driver
 from sideman.realtime.settings_file import settings_path
 from sideman.realtime.stage import launch
 from sideman.realtime.takes import scribe
@@ -71,7 +72,7 @@ def _play(options: Namespace, api: str, writer: Companion, stage: Companion | No
         scribe.say(f"The stage is at {address}")
         stage.write("open\n" * (not options.no_browser))
         stage.flush()
-    tuning.tune_up(settings, changeable=bool(stage or setup.bindings))
+    tuning.tune_up(settings, bool(stage or setup.bindings), partial(driver, api))
     outside = None
     if settings.clock == "link":
         link = LinkClock(settings.tempo or lineup.USUAL_TEMPO, settings.metre or Metre())

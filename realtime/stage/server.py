@@ -12,13 +12,12 @@ import os
 import socket
 import sys
 import threading
-import time
 import webbrowser
 from http import HTTPStatus
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import mido
 from websockets.asyncio.server import ServerConnection, broadcast, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
@@ -27,6 +26,8 @@ from sideman.engine.events import PROGRAM
 from sideman.engine.sounding import Sounding, is_whole
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
+from sideman.models.corpus import smf
+from sideman.realtime.clock import microseconds
 from sideman.realtime.example import EXAMPLE
 
 PAGE = Path(__file__).with_name("page")
@@ -64,7 +65,7 @@ class Stage:
                     if line == b"open":
                         _open_browser(f"http://{self._hosts[0]}/")
                     elif line.isdigit():
-                        was_stale, stale = stale, time.perf_counter_ns() // 1000 - int(line) > STALE
+                        was_stale, stale = stale, microseconds() - int(line) > STALE
                         batch += [[0, "hush"]] * (stale and not was_stale)
                     elif (message := self._enrich(json.loads(line)))[1] not in NOTES or not stale:
                         batch.append(message)
@@ -103,10 +104,7 @@ class Stage:
         if name == "socket":
             return None if origins else connection.respond(HTTPStatus.FORBIDDEN, "There is no Origin.\n")
         if name == "example.json":
-            text, kind = (
-                json.dumps([[m.time, m.bytes()] for m in mido.MidiFile(EXAMPLE) if not m.is_meta]),
-                "text/plain",
-            )
+            text, kind = _example(), "text/plain"
         elif name in [path.name for path in PAGE.iterdir() if path.suffix in TYPES]:
             text, kind = (PAGE / name).read_text("utf-8"), TYPES[Path(name).suffix]
         else:
@@ -150,6 +148,14 @@ class Stage:
     def _tell(self, *message: object) -> None:
         if not self._loop.is_closing():
             self._loop.write(json.dumps(message).encode() + b"\n")
+
+
+def _example() -> str:
+    """Each message, after the seconds since the one before."""
+    _, division, chunks = smf.parse(EXAMPLE.read_bytes())
+    (tempo,) = (int.from_bytes(content) for chunk in chunks for _, kind, content in chunk.metas if kind == smf.TEMPO)
+    pairs = pairwise([(0, ()), *chunks[-1].messages])
+    return json.dumps([[(tick - before) * tempo / division / 1e6, data] for (before, _), (tick, data) in pairs])
 
 
 def _open_browser(address: str) -> None:
