@@ -21,7 +21,7 @@ from sideman.models.store.files import write_whole
 
 MUSICXML, ABC, MIDI = (".xml", ".musicxml", ".mxl"), (".abc",), (".mid", ".midi", ".kar")
 LARGEST = 32 * 2**20
-FEWEST_NOTES = 4
+FEWEST_NOTES, OPENING = 4, 8  # in a song, and that tell it from another
 
 
 class Refusal(NamedTuple):
@@ -48,12 +48,14 @@ def song_files(places: Iterable[Path]) -> Iterator[Path]:
 
 
 def read_songs(paths: Iterable[Path], needs_chords: bool = True) -> Songbook:
+    """Of a tune that is saved under one name in two formats, the written one counts."""
     paths = list(dict.fromkeys(paths))
+    order = {path.with_suffix(""): index for index, path in enumerate(paths)}
     found = {path: _remembered(path) for path in paths}
     missing = [path for path in paths if found[path] is None]
     found.update(zip(missing, in_parallel(_read_and_remember, missing, "reading"), strict=True))
-    book = Songbook([], [])
-    for path in paths:
+    book, seen = Songbook([], []), dict[object, Path]()
+    for path in sorted(paths, key=lambda path: (order[path.with_suffix("")], path.suffix.lower() in MIDI)):
         for title, result in found[path] or ():
             name = f"{path} ({title})" if title else str(path)
             if isinstance(result, str):
@@ -62,12 +64,18 @@ def read_songs(paths: Iterable[Path], needs_chords: bool = True) -> Songbook:
                 book.refusals.append(
                     Refusal(name, "it has no chord symbols, accompaniment or .lab file for its melody")
                 )
+            elif (twin := seen.setdefault((path.with_suffix(""), *_opening(result)), path)) != path:
+                book.refusals.append(Refusal(name, f"it is the same tune as {twin.name}"))
             else:
                 book.songs.append(replace(result, name=name))
     return book
 
 
 Results = Sequence[tuple[str, Song | str]]  # for each tune in a file, its title and the song or what is wrong
+
+
+def _opening(song: Song) -> list[int]:
+    return list(song.melody["pitch"][:OPENING])
 
 
 def _has_chords(song: Song) -> bool:

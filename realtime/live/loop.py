@@ -69,7 +69,7 @@ class LiveLoop:
         if outside and (sync := outside(now)):
             desk.hear(sync)
         if message:
-            self._controls.receive(Midi(max(message.time - desk.start, desk.told), message.data))
+            self._controls.receive(Midi(min(max(message.time - desk.start, desk.told), now), message.data))
         elif band.due - FORETHOUGHT <= now:
             desk.advance()
         elif not self._controls.attend():

@@ -51,12 +51,24 @@ class _Side:
         self._ports[slot].disconnect()
         self._spare.append(slot)
 
+    def frame_now(self) -> int:
+        """JACK's own estimate is smooth, but for seconds after an overrun it strays far from the real cycles."""
+        client, leeway = self.client, self.client.blocksize // 4
+        start, since, smooth = client.last_frame_time, client.frames_since_cycle_start, client.frame_time
+        if client.last_frame_time != start:
+            return self.frame_now()
+        return int(start + min(max(_ahead(smooth, start), since - leeway), since + leeway))
+
     def _register(self, name: str) -> int:
         if (slot := len(self._ports)) == MOST_PORTS:
             raise jack.JackError("too many ports")
         self._words[PORTS + slot] = _address(self._ports.register(name))
         self._words[USED] = slot + 1
         return slot
+
+
+def _ahead(frame: int, other: int) -> int:
+    return (frame - other + FRAMES // 2) % FRAMES - FRAMES // 2
 
 
 def _address(thing: jack.Client | jack.RingBuffer | jack.Port) -> int:
@@ -102,16 +114,16 @@ class JackDriver:
         side = self._sides[0]
         if not self._letters and (waiting := side.ring.read_space // LETTER.size):
             letters = LETTER.iter_unpack(side.ring.read(waiting * LETTER.size))
-            current, now = side.client.frame_time, microseconds()
+            current, now = side.frame_now(), microseconds()
             for slot, frame, size, data in sorted(letters, key=lambda letter: letter[1]):
-                age = max((current - frame + FRAMES // 2) % FRAMES - FRAMES // 2, 0)
+                age = _ahead(current, frame)
                 self._letters.append((2 * slot, Midi(now - round(age * self._frame), tuple(data[:size]))))
         return self._letters.popleft() if self._letters else None
 
     def send(self, port: int, messages: Sequence[Message], moment: int | None) -> None:
         side, frame = self._sides[1], AT_ONCE
         if moment:
-            frame = (side.client.frame_time + round((moment - microseconds()) / self._frame)) % FRAMES
+            frame = (side.frame_now() + round((moment - microseconds()) / self._frame)) % FRAMES
         letters = b"".join([LETTER.pack(port // 2, frame, len(data), bytes(data)) for data in messages])
         if side.ring.write_space >= len(letters):
             side.ring.write(letters)

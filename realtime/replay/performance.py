@@ -1,15 +1,18 @@
 """A file as the events that a player and a DAW would have sent."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from sideman.engine.errors import SidemanError
 from sideman.engine.events import BEND, CONTROL, MELODY, NOTE_OFF, NOTE_ON, Event, Midi, Sync
-from sideman.engine.pulse.timeline import FASTEST, SLOWEST, Timeline
+from sideman.engine.pulse.timeline import FASTEST, MINUTE, SLOWEST, Timeline
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.midi import TempoMap, Track
 
 MOST_QUARTERS = 100_000
+LONGEST_REST = 5 * MINUTE  # without a new note, after which the file's clock stops until the next
 
 
 class Performance(NamedTuple):
@@ -37,8 +40,17 @@ def perform(track: Track, tempo_map: TempoMap, with_clock: bool, metre: Metre | 
         return Performance(events, end, None, True)
     if track.notes["end"].max() / tempo_map.ticks_per_quarter > MOST_QUARTERS:
         raise SidemanError(f"it is longer than the limit of {MOST_QUARTERS:,} quarter notes")
-    events = sorted([*_syncs(tempo_map, end), *events], key=lambda event: event.time)
-    return Performance(events, end, tempo_map, True)
+    onsets = [event.time for event in events if isinstance(event, Midi) and event.is_note_on]
+    syncs = _with_breaks(list(_syncs(tempo_map, end)), [*onsets, end])
+    return Performance(sorted([*syncs, *events], key=lambda event: event.time), end, tempo_map, True)
+
+
+def _with_breaks(syncs: list[Sync], onsets: list[int]) -> list[Sync]:
+    for before, after in pairwise(onsets):
+        if after > (stop := before + LONGEST_REST):
+            first, last = (bisect_right(syncs, time, key=lambda sync: sync.time) for time in (stop, after))
+            syncs[first:last] = Sync(stop, None), Sync(after, syncs[last - 1].timeline)
+    return syncs
 
 
 def _syncs(tempo_map: TempoMap, end: int) -> Iterator[Sync]:

@@ -23,18 +23,22 @@ for path in sys.argv[1:]:
     print(time.perf_counter() - start)
 """
 
+
+def report(paths, python):
+    files = [str(path) for path in paths]
+    done = subprocess.run([python, "-c", THEIRS, *files], capture_output=True, text=True, check=True)
+    theirs = sum(map(float, done.stdout.split())) / len(files)
+    for pattern in ("auto", "block"):
+        with tempfile.TemporaryDirectory() as out, contextlib.redirect_stdout(io.StringIO()):
+            main(["harmonize", files[0], "--out", out, "--pattern", pattern])
+            start = time.perf_counter()
+            assert main(["harmonize", *files, "--out", out, "--pattern", pattern]) == 0
+            ours = (time.perf_counter() - start) / len(files)
+        print(f"  --pattern {pattern}: {ours:.3f} s a melody; note-seq {theirs:.2f} s; {theirs / ours:.1f} times")
+
+
 if __name__ == "__main__":
-    parser = arguments(__doc__, most=6)
+    parser = arguments(__doc__, most=12)
     parser.add_argument("--python", required=True, help="one that has note-seq")
     options = parser.parse_args()
-    files = [str(path) for path in chosen(options)]
-    done = subprocess.run([options.python, "-c", THEIRS, *files], capture_output=True, text=True, check=True)
-    theirs = sum(map(float, done.stdout.split())) / len(files)
-    for pattern in ("block", "auto"):
-        with tempfile.TemporaryDirectory() as out, contextlib.redirect_stdout(io.StringIO()):
-            words = "--out", out, "--pattern", pattern, "--style", options.style or "auto"
-            main(["harmonize", files[0], *words])
-            start = time.perf_counter()
-            assert main(["harmonize", *files, *words]) == 0
-            ours = (time.perf_counter() - start) / len(files)
-        print(f"--pattern {pattern}: {ours:.3f} s a melody; note-seq {theirs:.2f} s; {theirs / ours:.0f} times")
+    report(chosen(options), options.python)

@@ -1,71 +1,40 @@
-"""The time of each command as a user meets it, and how `replay` grows with the length of its input."""
+"""The time and memory of each command as a user meets it, on a small input and a large one."""
 
 import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
-from common import arguments, chosen
-from studio import SIDEMAN, jack_server, playing
+from common import arguments, chosen, medley_file, some, timed
+from studio import jack_server
 
-from sideman.models.corpus import smf
-from sideman.models.corpus.midi import read_midi
 from sideman.realtime.example import EXAMPLE
-from sideman.realtime.replay.performance import perform
+
+parser = arguments(__doc__, most=30)
+parser.add_argument("--songs", type=Path, required=True, help="a folder of MIDI melodies with their .lab files")
+parser.add_argument("--solos", type=Path, required=True, help="and one of twelve-bar solos")
+options = parser.parse_args()
 
 
-def medley(files, path, minutes):
-    """The melodies in turn, for so long."""
-    events, now = [], 0
-    while now < minutes * 60e6:
-        for file in map(read_midi, files):
-            played = perform(file.melody(), file.tempo_map, with_clock=False).events
-            events += [(now + event.time - played[0].time, event.data) for event in played]
-            now = events[-1][0] + 1_000_000
-    path.write_bytes(smf.write(500, [[(moment // 1000, data) for moment, data in events if moment < minutes * 60e6]]))
-    return path
+def show(name, *inputs):
+    figures = ("{:.2f} s, {:.0f} MB".format(*timed(*words)) for words in inputs)
+    print(f"{name:<24}{'; '.join(figures)}", flush=True)
 
 
-def timed(*words):
-    """Seconds, and megabytes at the peak."""
-    start = time.perf_counter()
-    process = subprocess.Popen([*SIDEMAN, *map(str, words)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
-
-
-def ready(page, **env):
-    start = time.perf_counter()
-    with playing(page=page, env=env):
-        return time.perf_counter() - start
-
-
-files = chosen(arguments(__doc__, most=30).parse_args())
 with tempfile.TemporaryDirectory() as scratch, jack_server("sideman-benchmark", 256):
-    os.environ |= {"XDG_CONFIG_HOME": scratch, "XDG_DATA_HOME": scratch}
-    out = Path(scratch)
-    print(f"play, the first time: {ready(True, NUMBA_CACHE_DIR=scratch):.1f} s")
-    for page in (True, False):
-        seconds = np.median([ready(page, NUMBA_CACHE_DIR=scratch) for _ in range(5)])
-        print(f"play{' --no-page' * (not page)}: {seconds:.2f} s")
-    small, large = medley(files, out / "small.mid", 6), medley(files, out / "large.mid", 60)
-    base = min(timed("replay", EXAMPLE, "--out", out / "o") for _ in range(2))[0]
-    for verb, path, minutes in (
-        ("replay", small, 6),
-        ("replay", large, 60),
-        ("harmonize", small, 6),
-        ("harmonize", large, 60),
-    ):
-        seconds, memory = timed(verb, path, "--out", out / "o")
-        speed = minutes * 60 / (seconds - base)
-        print(f"{verb}, {minutes} minutes: {seconds:.1f} s, {memory:.0f} MB; once started, {speed:.0f} times real time")
-    for words in (
-        ("styles",), ("ports",), ("replay", EXAMPLE), ("harmonize", EXAMPLE),
-        *(("harmonize", path, option) for option in ("--sheet", "--picture", "--audio") for path in (EXAMPLE, small)),
-        ("draw", EXAMPLE, "--out", out / "x.png"), ("transduce", EXAMPLE, "--out", out / "x.mid"),
-    ):  # fmt: skip
-        seconds = timed(*words, *["--out", out / "o"] * (words[0] in ("replay", "harmonize")))[0]
-        print(*(getattr(word, "name", word) for word in words), f"{seconds:.2f} s")
+    os.environ |= dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), scratch)
+    out, tunes = Path(scratch, "out"), (EXAMPLE, medley_file(chosen(options), 6, scratch))
+    timed("harmonize", EXAMPLE, "--out", out, "--picture")
+    for verb in ("styles", "ports"):
+        show(verb, [verb])
+    print("The example; six minutes")
+    for words in ("replay", "harmonize", "harmonize --sheet", "harmonize --picture", "harmonize --audio"):
+        show(words, *([*words.split(), tune, "--out", out] for tune in tunes))
+    show("draw", *(["draw", tune, "--out", out / "x.png"] for tune in tunes))
+    show("transduce", *(["transduce", tune, "--out", out / "x.mid"] for tune in tunes))
+    show("export --style", ["export", "--style", "pop", "--out", out / "x.fst"])
+    for folder, more in ((options.songs, []), (options.solos, ["--grammar", "blues"])):
+        files = sorted(folder.glob("*.mid"))
+        print(f"Ten of {folder.name}; all {len(files)}")
+        books = some(files, 10), files
+        show(" ".join(["train", *more]), *(["train", *book, "--out", out / "x.model", *more] for book in books))
+        show("evaluate", *(["evaluate", *book, "--model", out / "x.model"] for book in books))

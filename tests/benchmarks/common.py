@@ -1,14 +1,24 @@
 """What the benchmarks share."""
 
 import argparse
+import os
+import subprocess
 import sys
+import time
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 
+from sideman.engine.events import Midi
+from sideman.engine.sounding import Sounding
+from sideman.models.corpus import smf
+from sideman.models.corpus.midi import read_midi
 from sideman.realtime.example import EXAMPLE
+from sideman.realtime.replay.performance import perform
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+SIDEMAN = [Path(sys.executable).with_name("sideman")]
 
 
 def arguments(about, most):
@@ -20,9 +30,45 @@ def arguments(about, most):
 
 
 def chosen(options):
-    return options.files[:: max(1, len(options.files) // options.most)][: options.most]
+    return some(options.files, options.most)
+
+
+def some(files, most):
+    return files[:: max(1, len(files) // most)][:most]
 
 
 def spread(microseconds):
     p50, p99, worst = np.percentile(microseconds, [50, 99, 100]) / 1000
     return f"p50 {p50:.3f} ms, p99 {p99:.3f} ms, worst {worst:.3f} ms (n = {len(microseconds)})"
+
+
+def medley(files, minutes, pause=1.0, seconds=np.inf):
+    """The notes of each melody in turn, for up to so many seconds of each."""
+    now = 0
+    for path in cycle(files):
+        file, keys, tune = read_midi(path), Sounding(), []
+        played = [e for e in perform(file.melody(), file.tempo_map, with_clock=False).events if e.data[0] < 0xA0]
+        for moment, data in played:
+            within = moment - played[0].time < min(seconds * 1e6, minutes * 60e6 - now)
+            if within and (data[0] == 0x90) != keys.is_down(0, data[1]):
+                keys.note(data)
+                tune.append(Midi(now + moment - played[0].time, data))
+        if not tune:
+            return
+        yield tune + [Midi(tune[-1].time + 1000, data) for data in keys.releases()]
+        now = tune[-1].time + round(pause * 1e6)
+
+
+def medley_file(files, minutes, folder):
+    path = Path(folder, f"{minutes}-minutes.mid")
+    path.write_bytes(smf.write(500, [[(at // 1000, data) for tune in medley(files, minutes) for at, data in tune]]))
+    return path
+
+
+def timed(*words):
+    """A command's seconds, and its megabytes at the peak."""
+    start = time.perf_counter()
+    process = subprocess.Popen([*SIDEMAN, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, words
+    return time.perf_counter() - start, usage.ru_maxrss / 1024

@@ -8,8 +8,8 @@ from common import arguments, chosen, spread
 from sideman.engine.events import Midi
 from sideman.models.corpus.midi import read_midi
 from sideman.realtime import lineup
-from sideman.realtime.clock import microseconds
-from sideman.realtime.live.loop import LIMBER, POLL
+from sideman.realtime.clock import microseconds, sleep_until
+from sideman.realtime.live.loop import LIMBER
 from sideman.realtime.replay.performance import perform
 from sideman.realtime.settings import Settings
 
@@ -31,9 +31,8 @@ for path in chosen(options):
         while (now := microseconds() - start) < event.time:
             if accompanist.due < now:
                 accompanist.advance(now)
-            if now % LIMBER < 1.3 * POLL:
-                accompanist.limber()
-            time.sleep(POLL / 1e6)
+            accompanist.limber()
+            sleep_until(start + min(now + LIMBER, accompanist.due + 1, event.time))
         accompanist.advance(event.time)
         before = time.perf_counter_ns()
         answer = accompanist.hear(event)

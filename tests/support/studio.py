@@ -10,14 +10,16 @@ import sys
 import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import rtmidi
 
-from sideman.realtime.ports.systems import available
+from sideman.realtime.ports import polled, systems
 
 SIDEMAN = [sys.executable, str(Path(__file__).parents[2] / "launch.py")]
+POLLING = [sys.executable, __file__]  # the same, with the driver of the other MIDI systems
 
 
 @contextmanager
@@ -129,7 +131,7 @@ class Peer:
 def port_called(words):
     """The full name of an input, once it has appeared."""
     for _ in range(100):
-        if found := [name for name in available("jack").inputs if words in name]:
+        if found := [name for name in systems.available("jack").inputs if words in name]:
             return found[0]
         time.sleep(0.1)
     raise AssertionError(f"no port called {words}")
@@ -142,3 +144,16 @@ def take_rows(path, kind):
 def take_beats(path):
     """Their times in seconds, and their places."""
     return np.array([(row[0] / 1e6, row[2]) for row in take_rows(path, "beat")]).T
+
+
+def poll_jack(patch):
+    """python-rtmidi speaks JACK too, which lets its driver meet real ports where there is no other system."""
+    patch(polled, "APIS", polled.APIS | {"jack": rtmidi.API_UNIX_JACK})
+    patch(systems, "driver", lambda api: partial(polled.PolledDriver, api))
+
+
+if __name__ == "__main__":
+    from sideman.realtime.command.main import main
+
+    poll_jack(setattr)
+    sys.exit(main())

@@ -91,6 +91,16 @@ def test_a_note_that_is_never_released_lasts_to_the_end(tmp_path):
     assert read_midi(path).melody().notes[["start", "end", "pitch"]].tolist()[-1] == (960, 1920, 79)
 
 
+@pytest.mark.parametrize("verb", ["replay", "harmonize"])
+def test_the_files_clock_stops_in_a_rest_of_hours(sideman, tmp_path, verb):
+    later = [(80_000 + at, mido.Message("note_on", note=62, velocity=speed)) for at, speed in ((0, 80), (4, 0))]
+    song = save(tmp_path / "x.mid", track("C5:4", extra=later))
+    assert sideman(verb, song, "--out", tmp_path / "out", "--clock", "file")[0] == 0
+    beats = [(float(time), int(place)) for time, place in rows(tmp_path / "out" / "x.beats")]
+    assert [beat for beat in beats if beat[0] > 299][:2] == [(299.5, 4), (40_000, 1)]
+    assert 40_000 in [float(start) for start, _, _ in rows(tmp_path / "out" / "x.lab")]
+
+
 def test_an_input_is_never_overwritten(sideman, tmp_path):
     before = save(tmp_path / "x.mid", track(FRERE)).read_bytes()
     assert "would overwrite an input" in sideman("replay", tmp_path / "x.mid", "--out", tmp_path)[2]

@@ -42,6 +42,13 @@ def test_ten_songs_teach_a_style_without_pynini(sideman, songs, others, tmp_path
     assert "needs pynini" in subprocess.run([*command, "--order", "3"], capture_output=True, text=True).stderr
 
 
+def test_a_tune_and_its_sheet_are_one_song(sideman, tmp_path):
+    sideman("harmonize", save(tmp_path / "x.mid", track(TWINKLE)), "--out", tmp_path / "songs", "--sheet")
+    _, shown, errors = sideman("train", tmp_path / "songs", "--from", "folk", "--out", tmp_path / "my.model")
+    assert "Learned from 1 song." in shown
+    assert "x.mid: it is the same tune as x.musicxml" in errors
+
+
 def test_it_starts_from_the_nearest_style_and_names_bad_files(sideman, songs, tmp_path):
     (tmp_path / "bad.xml").write_text("?")
     status, shown, errors = sideman("train", songs, tmp_path / "bad.xml", "--out", tmp_path / "my.model")

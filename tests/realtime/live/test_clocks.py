@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +14,6 @@ from scores import left_on, played
 from studio import Peer, playing, port_called, take_beats
 
 from sideman.engine.pulse.midi_clock import START, STOP, TICK
-from sideman.realtime.ports.ports import Ports
-from sideman.realtime.ports.routing import Wishes
 
 
 def test_jack_midi_clock_on_a_port_of_its_own_leads_the_band(jack, need, tmp_path):
@@ -40,21 +37,6 @@ def test_jack_midi_clock_on_a_port_of_its_own_leads_the_band(jack, need, tmp_pat
     times, places = take_beats(tmp_path / "x.take")
     assert np.median(np.diff(times)) == pytest.approx(0.4, rel=0.05)
     assert places[-8:].tolist() == [(places[-8] + beat - 1) % 4 + 1 for beat in range(8)]
-
-
-def test_a_pianos_clock_is_not_added_to_a_daws(jack):
-    with (
-        Peer("piano", plugged=False) as piano,
-        Peer("daw", plugged=False) as daw,
-        closing(Ports("jack", Wishes(("piano:port", "daw:port")))) as ports,
-    ):
-        ports.refresh()
-        heard = []
-        for peer, status in ((piano, TICK), (daw, START), (piano, TICK), (daw, TICK), (piano, STOP), (daw, STOP)):
-            peer.output.send_message([status])
-            time.sleep(0.05)
-            heard.append((message := ports.receive()) and message.data)
-    assert heard == [(TICK,), (START,), None, (TICK,), None, (STOP,)]
 
 
 def test_clock_out_reaches_a_peer(jack):

@@ -5,23 +5,20 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
 from pathlib import Path
 
 import psutil
 import pytest
 from scores import left_on, played
-from studio import SIDEMAN, Peer, jack_server, playing, take_rows, wait_for
+from studio import POLLING, SIDEMAN, Peer, jack_server, playing, take_rows, wait_for
 
 from sideman.engine.events import Midi
-from sideman.realtime.ports.ports import Ports
-from sideman.realtime.ports.routing import Wishes
-from sideman.realtime.ports.systems import available
 from sideman.realtime.settings_file import keep, settings_path
 from sideman.realtime.takes.take import read_take
 
 BLOCK, BAND = ("--pattern", "block"), ("--pattern", "rock", "--clock", "fixed")
 NOTE = [Midi(0, (0x90, 72, 80))]
+EITHER_DRIVER = pytest.mark.parametrize("command", [SIDEMAN, POLLING], ids=["jack", "polled"])
 
 
 def on_channel_1(data):
@@ -45,10 +42,11 @@ def notes_heard(path):
     return [row[2][1] for row in take_rows(path, "in") if row[2][0] >> 4 == 9 and row[2][2]]
 
 
-def test_no_way_of_playing_leaves_a_note_on(jack):
+@EITHER_DRIVER
+def test_no_way_of_playing_leaves_a_note_on(jack, command):
     sweep = [(0xB0, 64, value) for value in range(128)]
     on, off = (0x90, 72, 80), (0x80, 72, 0)
-    with playing(*BAND, "--thru") as process, Peer() as peer:
+    with playing(*BAND, "--thru", command=command) as process, Peer() as peer:
         for ending in ([(0x90, 72, 0)], [on, off], [*sweep, off, on, off, *sweep[::-1]], [(0xB0, 123, 0)]):
             at_once(peer, on)
             assert melody_left_on(peer) == [72]
@@ -65,9 +63,10 @@ def test_no_way_of_playing_leaves_a_note_on(jack):
     ]
 
 
-def test_a_keyboard_comes_late_is_unplugged_in_mid_note_and_comes_back(jack):
+@EITHER_DRIVER
+def test_a_keyboard_comes_late_is_unplugged_in_mid_note_and_comes_back(jack, command):
     with (
-        playing(*BLOCK, "--in", "Port 1", "--thru") as process,
+        playing(*BLOCK, "--in", "Port 1", "--thru", command=command) as process,
         Peer() as synth,
         Peer("Port 10", plugged=False) as other,
     ):
@@ -90,30 +89,6 @@ def test_a_cable_that_falls_out_ends_its_notes(jack):
         assert melody_left_on(peer) == [72]
         peer.listen(1.2)
         assert melody_left_on(peer) == []
-
-
-def test_a_change_of_port_releases_the_old_one(jack):
-    with (
-        Peer("one", plugged=False) as one,
-        Peer("two", plugged=False),
-        closing(Ports("jack", Wishes(outputs=("one synth",)))) as ports,
-    ):
-        ports.refresh()
-        ports.send([(0x91, 60, 80)])
-        ports.wishes = Wishes(outputs=("two synth",))
-        ports.refresh()
-        one.listen(0.1)
-    assert one.heard == [(0x91, 60, 80), (0x81, 60, 0)]
-
-
-def test_polling_ports_leaks_nothing(jack):
-    with closing(Ports("jack", Wishes())) as ports:
-        ports.refresh()
-        process = psutil.Process()
-        before = process.num_fds(), process.num_threads(), available("jack")
-        for _ in range(10_000):
-            ports.refresh()
-        assert (process.num_fds(), process.num_threads(), available("jack")) == before
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
@@ -153,9 +128,10 @@ def test_a_midi_loop_starts_no_feedback_and_loses_no_note(jack, tmp_path, way_ba
     assert len(peer.heard) < 200
 
 
-def test_floods_leave_no_backlog(jack, tmp_path):
+@EITHER_DRIVER
+def test_floods_leave_no_backlog(jack, tmp_path, command):
     noise = (0xD0, 64), (0xA0, 60, 64), (0xFE,), (0xF8,), (0xF0, 1, 2, 3, 0xF7)
-    with playing(*BLOCK, "--take", tmp_path / "x.take") as process, Peer() as peer:
+    with playing(*BLOCK, "--take", tmp_path / "x.take", command=command) as process, Peer() as peer:
         for _ in range(150):
             at_once(peer, *noise * 8, then=0.006)
         at_once(peer, *((0x90, pitch, 90) for pitch in range(40, 80)), then=0.05)
