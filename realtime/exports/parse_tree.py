@@ -1,6 +1,9 @@
 """A picture of a chorus: the melody's contour, the bass, and the parse that joins them."""
 
+import math
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
@@ -8,7 +11,7 @@ from sideman.engine.compiled import Array
 from sideman.engine.events import BASS, MELODY
 from sideman.engine.grammar.parser import Parse
 from sideman.engine.grammar.rules import Grammar
-from sideman.realtime.exports.picture import COLOURS, as_png, draw_octaves
+from sideman.realtime.exports.picture import COLOURS, as_png
 
 STRAIGHT, INVERTED = "#e8edf2", "#f6c9a0"
 
@@ -24,7 +27,7 @@ def parse_tree(title: str, grammar: Grammar, parse: Parse, melody: Array, bass: 
         times = np.linspace(0, frames, len(line), endpoint=False)
         axes.plot(np.insert(times, leaps, np.nan), np.insert(line, leaps, np.nan), color=COLOURS[part], linewidth=2.5)
         axes.set_ylabel(name)
-        draw_octaves(axes)
+        _draw_octaves(axes)
     shown = [one for one in parse.constituents if len(one.bass) >= bar // 2]
     for rule, under, over, depth in shown:
         colour, name = (INVERTED, f"⟨{rule.symbol}⟩") if rule.inverted else (STRAIGHT, rule.symbol)
@@ -49,3 +52,12 @@ def parse_tree(title: str, grammar: Grammar, parse: Parse, melody: Array, bass: 
     below.set_xticks(range(0, frames, bar), [str(number + 1) for number in range(-(-frames // bar))])
     below.set(xlim=(0, frames), xlabel="bar")
     return as_png(figure)
+
+
+def _draw_octaves(axes: Axes) -> None:
+    low, high = axes.get_ylim()
+    octaves = range(math.ceil(low / 12), math.floor(high / 12) + 1)
+    axes.set_yticks([12 * octave for octave in octaves], [f"C{octave - 1}" for octave in octaves])
+    axes.grid(color="#ddd")
+    axes.tick_params(length=0, labelsize=8, colors="#666")
+    axes.spines[:].set_visible(False)

@@ -2,9 +2,9 @@
 
 import io
 import math
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sideman.engine.compiled import Array
@@ -15,10 +15,12 @@ from sideman.realtime.exports.results import Result
 
 COLOURS = {MELODY: "#d9731a", CHORDS: "#2b7bb0", BASS: "#5b4a9e"}
 BARS_IN_A_ROW, MOST_ROWS = 8, 24
+RULE: dict[str, Any] = {"color": "#ddd", "linewidth": 0.8, "zorder": 0}
+LABEL: dict[str, Any] = {"color": "#666", "fontsize": 8}
 
 
 def as_png(figure: Figure) -> bytes:
-    figure.savefig(buffer := io.BytesIO(), format="png", dpi=110)
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=110, pil_kwargs={"compress_level": 3})
     return buffer.getvalue()
 
 
@@ -38,37 +40,40 @@ def contour(grid: Grid, messages: list[Midi]) -> tuple[Array, Array]:
 
 
 def picture(result: Result) -> bytes:
+    """All rows are drawn on one pair of axes, in widths of a row and in semitones, as axes are slow to make."""
     grid = Grid(result.beats, max([result.performance.end, *(end for _, end in result.chords)]))
     lines = {part: contour(grid, result.parts[part]) for part in COLOURS if part in result.parts}
     first = min(beats.min() for beats, _ in lines.values() if len(beats))
     bars = [bar for bar in grid.bars if bar.first + bar.beats > first + 0.2]
     size = max(BARS_IN_A_ROW, math.ceil(len(bars) / MOST_ROWS))
     rows = [bars[start : start + size] for start in range(0, len(bars), size)]
-    figure = Figure(figsize=(13, 0.6 + 2.1 * len(rows)))
-    figure.subplots_adjust(0.04, 0.3 / figure.get_figheight(), 0.99, 1 - 0.7 / figure.get_figheight(), hspace=0.35)
-    figure.suptitle(result.title, y=1 - 0.1 / figure.get_figheight(), parse_math=False)
     pitches = np.concatenate([pitches for _, pitches in lines.values()])
-    for number, (row, axes) in enumerate(zip(rows, figure.subplots(len(rows), squeeze=False).flat, strict=True)):
+    lowest, highest = np.nanmin(pitches) - 2, np.nanmax(pitches) + 2
+    height, octaves = 1.35 * (highest - lowest), 12 * np.arange(math.ceil(lowest / 12), highest // 12 + 1)
+    figure = Figure(figsize=(13, 0.4 + 2.1 * len(rows)))
+    figure.suptitle(result.title, y=1 - 0.1 / figure.get_figheight(), parse_math=False)
+    axes = figure.add_axes((0.04, 0, 0.95, 1 - 0.4 / figure.get_figheight()), xlim=(0, 1))
+    axes.set_ylim(highest + (0.14 - len(rows)) * height, highest + 0.14 * height)
+    axes.set_axis_off()
+    chords = [(float(grid.beat_at(time)), chord.symbol(key)) for (time, chord, key), _ in result.chords if chord]
+    for number, row in enumerate(rows):
         low, high = row[0].first, row[-1].first + row[-1].beats + (size - len(row)) * row[-1].beats
-        axes.set(xlim=(low, high), ylim=(np.nanmin(pitches) - 2, np.nanmax(pitches) + 2))
-        axes.set_xticks([bar.first for bar in row], [str(number * size + n + 1) for n in range(len(row))])
-        draw_octaves(axes)
+        down, width = number * height, high - low
+        bar_lines = [(bar.first - low) / width for bar in row]
+        axes.vlines(bar_lines, lowest - down, highest - down, **RULE)
+        axes.hlines(octaves - down, 0, 1, **RULE)
+        for count, place in enumerate(bar_lines, number * size + 1):
+            axes.text(place, lowest - down, str(count), ha="center", va="top", **LABEL)
+        for octave in octaves:
+            axes.text(-0.003, octave - down, f"C{octave // 12 - 1:.0f}", ha="right", va="center", **LABEL)
         for part, (beats, line) in lines.items():
-            shown = np.where((beats > low - 16) & (beats < high + 16), line, np.nan)
-            width = 3 if part == MELODY else 2
-            axes.plot(beats, shown, color=COLOURS[part], linewidth=width, solid_capstyle="butt", drawstyle="steps-post")
-        for (time, chord, key), _ in result.chords:
-            if chord and low <= (beat := float(grid.beat_at(time))) + 0.2 < high:
-                axes.text(
-                    beat, 1.02, chord.symbol(key), transform=axes.get_xaxis_transform(), fontsize=9, weight="bold"
-                )
+            look: dict[str, Any] = {
+                "color": COLOURS[part],
+                "linewidth": 3 if part == MELODY else 2,
+                "solid_capstyle": "butt",
+            }
+            axes.plot((beats - low) / width, line - down, drawstyle="steps-post", **look)
+        for beat, symbol in chords:
+            if low <= beat + 0.2 < high:
+                axes.text((beat - low) / width, highest - down, symbol, va="bottom", fontsize=9, weight="bold")
     return as_png(figure)
-
-
-def draw_octaves(axes: Axes) -> None:
-    low, high = axes.get_ylim()
-    octaves = range(math.ceil(low / 12), math.floor(high / 12) + 1)
-    axes.set_yticks([12 * octave for octave in octaves], [f"C{octave - 1}" for octave in octaves])
-    axes.grid(color="#ddd")
-    axes.tick_params(length=0, labelsize=8, colors="#666")
-    axes.spines[:].set_visible(False)

@@ -3,11 +3,14 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from copy import deepcopy
 from fractions import Fraction
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
-from music21 import clef, harmony, key, metadata, meter, note, pitch, stream, tempo, tie
+from music21 import base, clef, harmony, key, metadata, meter, note, pitch, stream, tempo, tie
+from music21.bar import Barline
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 from sideman.engine.errors import SidemanError
@@ -53,7 +56,9 @@ def _name(text: str) -> str:
     return text[0] + text[1:].replace("b", "-")
 
 
+@cache
 def _symbol(chord: Chord, home: Key | None) -> harmony.ChordSymbol:
+    """music21 is slow to make one, so copy it."""
     (kind, *change), bass = KINDS[chord.quality], chord.symbol(home).partition("/")[2]
     symbol = harmony.ChordSymbol(
         root=_name((home or Key(0)).spell(chord.root)), bass=(bass and _name(bass)) or None, kind=kind
@@ -76,6 +81,12 @@ class _Layout:
             raise SidemanError(f"a lead sheet has at most {MOST_BARS} bars")
         self._firsts = [bar.first for bar in self.bars]
         self.offsets = list(accumulate((Fraction(bar.quarters) * bar.beats for bar in self.bars), initial=Fraction(0)))
+        self.measures = [stream.Measure(number=number + 1) for number in range(len(self.bars))]
+
+    def put(self, quarters: Fraction, element: base.Music21Object) -> None:
+        """Into its bar at once, since music21's search for that takes quadratic time."""
+        index = bisect_right(self.offsets, quarters, hi=len(self.bars)) - 1
+        self.measures[index].insert(quarters - self.offsets[index], element)
 
     def index(self, beat: Fraction) -> int:
         return max(bisect_right(self._firsts, beat) - 1, 0)
@@ -111,10 +122,10 @@ def lead_sheet(result: Result) -> bytes:
     sounding = [(beat_of(tune[0][0].time), beat_of(tune[-1][0].time) + Fraction(1, 2)) for tune in tunes]
     layout, part = _Layout(grid, sounding + [(start, end) for start, end, _ in melody]), stream.Part()
     part.partName = "Melody"
-    part.insert(0, clef.TrebleClef() if np.median(played["pitch"]) >= 57 else clef.BassClef())
+    layout.put(Fraction(0), clef.TrebleClef() if np.median(played["pitch"]) >= 57 else clef.BassClef())
     for offset, before, bar in zip(layout.offsets, [None, *layout.bars], layout.bars, strict=False):
         if not before or before.metre != bar.metre:
-            part.insert(offset, meter.TimeSignature(str(bar.metre)))
+            layout.put(offset, meter.TimeSignature(str(bar.metre)))
     homes, symbols = {0: Key(0)}, dict[Fraction, harmony.ChordSymbol]()
     for tune in tunes:
         home = Counter(change.key for change, _ in tune[len(tune) // 4 :]).most_common(1)[0][0] or Key(0)
@@ -123,37 +134,35 @@ def lead_sheet(result: Result) -> bytes:
             mark = tempo.MetronomeMark(
                 number=round(np.median(tempos)), referent=note.Note(quarterLength=usual.quarters)
             )
-            part.insert(layout.offsets[first], mark)
-        symbols |= {beat_of(time): _symbol(chord, home) for (time, chord, _), _ in tune if chord}
+            layout.put(layout.offsets[first], mark)
+        symbols |= {beat_of(time): deepcopy(_symbol(chord, home)) for (time, chord, _), _ in tune if chord}
         symbols |= {beat_of(tune[-1][1]): harmony.NoChord()} if tune is not tunes[-1] else {}
     for first, home in homes.items():
-        part.insert(layout.offsets[first], key.Key(_name(home.spell(home.tonic)), "minor" if home.minor else "major"))
-    _write_melody(part, layout, melody, homes, usual.compound)
+        layout.put(layout.offsets[first], key.Key(_name(home.spell(home.tonic)), "minor" if home.minor else "major"))
+    _write_melody(layout, melody, homes, usual.compound)
+    for offset, measure in zip(layout.offsets, layout.measures, strict=False):
+        part.insert(offset, measure)
+    layout.measures[-1].rightBarline = Barline("final")
     part.makeNotation(inPlace=True)
     part.splitAtDurations(recurse=True)
-    measures = list(part.getElementsByClass(stream.Measure))
     for beat, symbol in symbols.items():
         index = layout.index(beat)
         offset = layout.quarters(beat) - layout.offsets[index]
-        measures[index].insert(offset * (beat < layout.bars[index].first + layout.bars[index].beats), symbol)
+        layout.measures[index].insert(offset * (beat < layout.bars[index].first + layout.bars[index].beats), symbol)
     exporter = GeneralObjectExporter(stream.Score([metadata.Metadata(title=result.title, composer=""), part]))
     exporter.makeNotation = False  # it has been made, and a copy would double the time
     return exporter.parse()
 
 
 def _write_melody(
-    part: stream.Part,
-    layout: _Layout,
-    melody: list[tuple[Fraction, Fraction, int]],
-    homes: dict[int, Key],
-    compound: bool,
+    layout: _Layout, melody: list[tuple[Fraction, Fraction, int]], homes: dict[int, Key], compound: bool
 ) -> None:
     """With its rests, in the keys that begin at some bars."""
     silent, last = Fraction(layout.bars[0].first), Fraction(layout.bars[-1].first + layout.bars[-1].beats)
     for start, end, number in [*melody, (last, last, 0)]:
         for rest in pieces(silent, start, compound):
             if length := layout.quarters(rest[1]) - layout.quarters(rest[0]):
-                part.insert(layout.quarters(rest[0]), note.Rest(quarterLength=length))
+                layout.put(layout.quarters(rest[0]), note.Rest(quarterLength=length))
         home, silent = homes[max(first for first in homes if first <= layout.index(start))], end
         for low, high in pieces(start, end, compound):
             written = pitch.Pitch(_name(home.spell(number)), octave=number // 12 - 1)
@@ -161,4 +170,4 @@ def _write_melody(
             piece = note.Note(written, quarterLength=layout.quarters(high) - layout.quarters(low))
             if (low, high) != (start, end):
                 piece.tie = tie.Tie("start" if low == start else "stop" if high == end else "continue")
-            part.insert(layout.quarters(low), piece)
+            layout.put(layout.quarters(low), piece)

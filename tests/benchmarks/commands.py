@@ -29,8 +29,10 @@ with tempfile.TemporaryDirectory() as scratch, jack_server("sideman-benchmark", 
     print("The example; six minutes")
     for words in ("replay", "harmonize", "harmonize --sheet", "harmonize --picture", "harmonize --audio"):
         show(words, *([*words.split(), tune, "--out", out] for tune in tunes))
-    show("draw", *(["draw", tune, "--out", out / "x.png"] for tune in tunes))
-    show("transduce", *(["transduce", tune, "--out", out / "x.mid"] for tune in tunes))
+    solos = EXAMPLE, max(options.solos.glob("*.mid"), key=lambda path: path.stat().st_size)
+    print("The example; the largest solo")
+    show("draw", *(["draw", solo, "--out", out / "x.png"] for solo in solos))
+    show("transduce", *(["transduce", solo, "--out", out / "x.mid"] for solo in solos))
     show("export --style", ["export", "--style", "pop", "--out", out / "x.fst"])
     for folder, more in ((options.songs, []), (options.solos, ["--grammar", "blues"])):
         files = sorted(folder.glob("*.mid"))
