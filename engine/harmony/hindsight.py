@@ -55,11 +55,11 @@ class Hindsight:
 
         return price
 
-    def harmonizations(self, steps: Sequence[Step]) -> Iterator[Array]:
+    def harmonizations(self, steps: Sequence[Step], pricer: Pricer | None = None) -> Iterator[Array]:
         """The labels of the best, and then of others that each avoid those before."""
-        pricer, used = self.pricer(steps), np.zeros((len(steps), 24), np.float32)
+        price, used = pricer or self.pricer(steps), np.zeros((len(steps), 24), np.float32)
         while True:
-            labels = self._decode(lambda part: pricer(part) + self._taste + used[part][:, self._triads], len(steps))
+            labels = self._decode(lambda part: price(part) + self._taste + used[part][:, self._triads], len(steps))
             yield labels
             used[np.arange(len(steps)), self._triads[labels]] += self._scale * STALE
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sideman.engine.compiled import Array
 from sideman.engine.harmony.harmonizer import LiveHarmonizer
-from sideman.engine.harmony.hindsight import Hindsight
+from sideman.engine.harmony.hindsight import Hindsight, Pricer
 from sideman.engine.harmony.style import Style
 from sideman.engine.harmony.taste import Taste
 from sideman.engine.theory.chords import QUALITIES, Chord
@@ -32,9 +32,9 @@ class Judge:
         self._style, self._codebook = style, Codebook(style.qualities, style.codebook)
         self._hindsight = Hindsight(style, Taste())
 
-    def offline(self, example: Example) -> Array:
+    def offline(self, example: Example, pricer: Pricer | None = None) -> Array:
         """The codebook entry that `harmonize` chooses for each step."""
-        return np.asarray(self._style.label_entry[next(self._hindsight.harmonizations(example.steps))])
+        return np.asarray(self._style.label_entry[next(self._hindsight.harmonizations(example.steps, pricer))])
 
     def live(self, example: Example) -> tuple[Array, float]:
         """And the one that `replay` does, on the written beat; with the bits of its surprise at the written ones."""
@@ -65,8 +65,8 @@ class Judge:
 
     def score(self, example: Example) -> dict[str, Totals]:
         """Every figure: live, offline and, where that says something, for the written chords themselves."""
-        prices = self._hindsight.pricer(example.steps)(slice(None))
-        offline = self.offline(example), offline_bits(self._style.graph, prices, self._right_labels(example))
+        prices, right = self._hindsight.pricer(example.steps)(slice(None)), self._right_labels(example)
+        offline = self.offline(example, prices.__getitem__), offline_bits(self._style.graph, prices, right)
         known, scores = example.harmony.sum(1) > 0, {}
         for mode, (chosen, bits) in (("live", self.live(example)), ("offline", offline)):
             chords = [self._style.chords[entry] for entry in chosen]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sideman.engine.compiled import Array, offline_kernel
-from sideman.engine.harmony.graph import FREE, Graph
+from sideman.engine.compiled import Array, kernel
+from sideman.engine.harmony.graph import Graph
 
 ROUNDS = 8  # of free arcs in a row; longer runs are several changes of key at once, and weigh nothing
 LEAST = 1e-30
@@ -13,38 +13,35 @@ class Forward:
     """The forward algorithm, a step at a time."""
 
     def __init__(self, graph: Graph) -> None:
-        free = graph.label == FREE
-        source, chance = graph.source, np.exp(-graph.cost.astype(float))
-        self._free = source[free], graph.target[free], chance[free]
-        self._source, self._target, self._chance = source[~free], graph.target[~free], chance[~free]
-        self._label, self._states = graph.label[~free], len(graph.final)
-        self.restart()
-
-    def restart(self) -> None:
-        self._arrive(np.arange(self._states) == 0)
+        self._graph = graph._replace(cost=np.exp(-graph.cost.astype(float)))  # which are chances here
+        self._masses = np.zeros((3, len(graph.final)))  # of those that have arrived, and two rows to work in
+        self._masses[0, 0] = 1
 
     def advance(self, likelihoods: Array) -> float:
         """Takes a step with these likelihoods of the labels, and returns its own in bits."""
-        arrived = np.bincount(self._target, self._flow * likelihoods[self._label], self._states)
-        total = max(arrived.sum(), LEAST**5)
-        self._arrive(arrived / total)
+        _advance(self._graph, likelihoods, *self._masses)
+        total = max(self._masses[0].sum(), LEAST**5)
+        self._masses[0] /= total
         return float(np.log2(total))
 
-    def _arrive(self, mass: Array) -> None:
-        self._flow = _spread(mass.astype(float), *self._free)[self._source] * self._chance
 
-
-@offline_kernel
-def _spread(mass: Array, source: Array, target: Array, chance: Array) -> Array:
-    moving = mass.copy()
+@kernel
+def _advance(graph: Graph, likelihoods: Array, mass: Array, moving: Array, moved: Array) -> None:
+    for state in range(len(mass)):
+        moving[state] = mass[state]
     for _ in range(ROUNDS):
-        moved = np.zeros(len(mass))
-        for arc in range(len(source)):
-            moved[target[arc]] += moving[source[arc]] * chance[arc]
+        moved[:] = 0.0
+        for state in range(len(mass)):
+            for arc in range(graph.first[state], graph.first_step[state] if moving[state] else 0):
+                moved[graph.target[arc]] += moving[state] * graph.cost[arc]
         for state in range(len(mass)):
             mass[state] += moved[state]
-        moving = moved
-    return mass
+        moving, moved = moved, moving
+    for state in range(len(mass)):
+        moving[state], mass[state] = mass[state], 0.0
+    for state in range(len(mass)):
+        for arc in range(graph.first_step[state], graph.first[state + 1] if moving[state] else 0):
+            mass[graph.target[arc]] += moving[state] * graph.cost[arc] * likelihoods[graph.label[arc]]
 
 
 def offline_bits(graph: Graph, prices: Array, right: Array) -> float:
