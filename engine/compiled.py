@@ -6,7 +6,9 @@ numba's cache does not notice an edit to a kernel called from another file, so k
 import contextlib
 import importlib
 import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -21,6 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Arithmetic may be reordered, but infinities keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "no_cfunc_wrapper": True}
+_STAMP = zlib.crc32(Path(__file__).read_bytes())
 
 
 def _import_without_scipy(module: str) -> None:
@@ -39,6 +42,10 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         _import_without_scipy("numba.np.arraymath")
         rtsys.initialize(context)
         return self._load_overload(signature, context)
+
+    def _index_key(self, signature: object, codegen: object) -> object:
+        """numba's own would outlast a change to the options here."""
+        return super()._index_key(signature, codegen), _STAMP
 
     def save_overload(self, signature: object, compiled: object) -> None:
         with contextlib.suppress(OSError):

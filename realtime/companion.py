@@ -13,6 +13,17 @@ STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP"
 PATIENCE = 5  # seconds, at the very end
 
 
+class Lines:
+    """Cuts a stream into them."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def feed(self, chunk: bytes) -> list[bytes]:
+        *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
+        return lines
+
+
 class Companion:
     """The live loop's end of a line of text. Nothing here blocks, but for `greeting` and `close`."""
 
@@ -23,7 +34,7 @@ class Companion:
         register_after_fork(self._socket, socket.socket.close)  # or the other end would never see it close
         self._process.start()
         theirs.close()
-        self._backlog, self._most, self._unfinished = bytearray(), backlog, b""
+        self._backlog, self._most, self._lines = bytearray(), backlog, Lines()
         self.alive = True
 
     def fileno(self) -> int:
@@ -53,8 +64,7 @@ class Companion:
         except OSError:
             chunk = b""
         self.alive = bool(chunk)
-        *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
-        return lines
+        return self._lines.feed(chunk)
 
     def close(self, patience: float = PATIENCE) -> None:
         with self._socket, contextlib.suppress(OSError):

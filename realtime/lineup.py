@@ -27,7 +27,7 @@ from sideman.engine.theory.metre import Metre
 from sideman.models.store import grammars, patterns, rhythms, styles
 from sideman.realtime.settings import AUTO, Settings
 
-USUAL_TEMPO = 120.0
+USUAL_BPM = 120.0
 
 _load_rhythms = cache(rhythms.load)
 
@@ -48,7 +48,7 @@ def _follower(path: Path) -> Follower | None:
 
 def _paths(settings: Settings) -> list[Path]:
     names = styles.AUTO_CHOICES if settings.style == AUTO else [settings.style]
-    return [settings.model] if settings.model else [styles.SHIPPED / f"{name}.model" for name in names]
+    return [settings.model] if settings.model else [styles.shipped_path(name) for name in names]
 
 
 def follower(settings: Settings) -> Follower | None:
@@ -115,7 +115,7 @@ def clock(settings: Settings) -> Clock | None:
     if settings.follows:
         return Tracker(_load_rhythms()[0], settings.tempo, metre, settings.elasticity)
     if settings.clock in ("fixed", AUTO):
-        return FixedClock(settings.tempo or USUAL_TEMPO, metre or Metre())
+        return FixedClock(settings.tempo or USUAL_BPM, metre or Metre())
     if settings.tempo and settings.clock == "file":
         raise SidemanError("the file's clock sets the tempo; for a --tempo of your own add --clock fixed or follow")
     return None

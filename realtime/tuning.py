@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from numba.core import event
@@ -30,24 +30,25 @@ class _Alarm(event.Listener):  # type: ignore[misc]
         pass
 
 
-def tune_up(settings: Settings, changeable: bool = False, also: Job = bool) -> None:
+def tune_up(settings: Settings, changeable: bool = False, also: Sequence[Job] = ()) -> None:
     """If they are changeable, it readies all that the player may ask for, so that no order keeps a beat waiting.
 
-    `also` loads kernels from outside the engine.
+    Other jobs may `also` load kernels from outside the engine.
     """
     try:
         with event.install_listener("numba:compile", _Alarm()):
             _load(settings, changeable, also)
     except _NotCompiledError:
         print("Tuning up for this computer. That takes some seconds, and only once.", file=sys.stderr, flush=True)
-        _compile([_harmony], [_blues, _tracker, also])
+        _compile([_harmony], [_blues, _tracker, *also])
         _load(settings, changeable, also)
     gc.freeze()
 
 
-def _load(settings: Settings, changeable: bool, also: Job) -> None:
+def _load(settings: Settings, changeable: bool, also: Sequence[Job]) -> None:
     lineup.warm_up(settings)
-    also()
+    for job in also:
+        job()
     if changeable:
         for style in (AUTO, *{*styles.shipped_names()} - {*styles.AUTO_CHOICES}):
             lineup.warm_up(Settings(style, clock="fixed", voicing=Voicing.CLOSE if style == AUTO else None), beats=2)

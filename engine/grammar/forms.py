@@ -67,7 +67,7 @@ class _Unfolding:
         self.fans.append(states)
         self.left.append(left)
         if len(self.fans) > MOST_STATES:
-            raise SidemanError("it has too many derivations to follow live")
+            raise SidemanError("it has too many derivations to be played; it serves evaluate, draw and transduce")
         return len(self.fans) - 1
 
     def rules(self, symbol: str) -> list[Rule]:
@@ -78,7 +78,7 @@ class _Unfolding:
         if len(fans) == 1:
             return fans[0][1]
         if len({self.left[fan] % self._bar for _, fan in fans}) != 1:
-            raise SidemanError("to be followed live, a symbol's rules must be equally long, or differ by whole bars")
+            raise SidemanError("to be played, a symbol's rules must be equally long, or differ by whole bars")
         states: Fan = defaultdict(float)
         for chance, fan in fans:
             for state, share in self.fans[fan].items():
@@ -118,7 +118,7 @@ class _Unfolding:
             )
             tracks = heapq.nlargest(KEPT, longer)
         if len(tracks[0][1]) > MOST_STATES:
-            raise SidemanError("it has too many derivations to follow live")
+            raise SidemanError("it has too many derivations to be played; it serves evaluate, draw and transduce")
         return tracks
 
 
@@ -132,7 +132,7 @@ def unfold(grammar: Grammar) -> list[Layer]:
     try:
         starts = [(form.chance, unfolding.follow(form, end)) for form, end in zip(forms, ends, strict=True)]
     except RecursionError:
-        raise SidemanError("to be followed live, its symbols must not contain one another") from None
+        raise SidemanError("to be played, its symbols must not contain one another") from None
     top = unfolding.mix(starts)
     if unfolding.left[top] % bar:
         raise SidemanError(f"its chorus is {unfolding.left[top]} frames long, which is not whole bars of {bar}")

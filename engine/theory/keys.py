@@ -45,7 +45,8 @@ class Key(NamedTuple):
 
     def spell(self, pitch: int) -> str:
         """The name nearest to this key on the line of fifths, short of Fb, Cb, E# and B#."""
-        centre = (7 * self.signature + 5) % 12 - 5 + (3.4 if self.minor else 2.4)  # F is 0, C is 1
+        flats = 5 + self.minor  # at most: F# major, but Eb minor
+        centre = (7 * self.signature + flats) % 12 - flats + (3.4 if self.minor else 2.4)  # F is 0, C is 1
         fifths = min((n for n in range(-5, 12) if 7 * (n - 1) % 12 == pitch % 12), key=lambda n: abs(n - centre))
         return FIFTHS[fifths % 7] + ("b", "", "#")[fifths // 7 + 1]
 

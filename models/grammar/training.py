@@ -111,13 +111,6 @@ def _atom(atom: Atom, first: Atom, moments: Array, rests: float, trust: float, w
     return Atom(atom.name, atom.means + total / seen, deviations, count / whole, rests / whole, atom.chord)
 
 
-def without_inversions(grammar: Grammar) -> Grammar:
-    """Its straight rules alone, sharing all the probability."""
-    kept = [rule for rule in grammar.rules if not rule.inverted]
-    totals = {symbol: sum(rule.chance for rule in kept if rule.symbol == symbol) for symbol in grammar.rules_of}
-    return replace(grammar, rules=tuple(rule._replace(chance=rule.chance / totals[rule.symbol]) for rule in kept))
-
-
 def blank(bars: int, symbols: int, seed: int = 0, frames: int = 2) -> Grammar:
     """A grammar that knows no form, but only that a chorus of 4/4 divides evenly down to its frames.
 

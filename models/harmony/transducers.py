@@ -12,17 +12,12 @@ import math
 from collections.abc import Hashable, Iterable
 
 import numpy as np
+import pynini
 
 from sideman.engine.compiled import Array
-from sideman.engine.errors import SidemanError
 from sideman.engine.harmony.graph import FREE, Graph
 from sideman.engine.harmony.style import CHANGE, HOLD
 from sideman.models.harmony.ngram import END, START, Ngram
-
-try:
-    import pynini
-except ImportError:
-    raise SidemanError("building or exporting a graph needs pynini; docs/training.md says how to install it") from None
 
 EPSILON = 0
 MODULATE = 2**20  # passes from the key to the n-gram, which forgets its context

@@ -17,7 +17,7 @@ from sideman.models.corpus.sequenced import COMPANIONS
 from sideman.realtime import lineup
 from sideman.realtime.command.main import explain
 from sideman.realtime.command.targets import distinct_names, protect
-from sideman.realtime.exports.results import ALWAYS, Result
+from sideman.realtime.exports.results import ALWAYS, Result, writer
 from sideman.realtime.fluid import fluidsynth
 from sideman.realtime.replay import virtual
 from sideman.realtime.replay.performance import Performance, perform
@@ -76,6 +76,8 @@ def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany,
         raise SidemanError("a grammar has one harmonization; --variations needs another style, or --solo")
     if options.out.exists() and not options.out.is_dir():
         raise SidemanError(f"--out names a folder, and {options.out} is a file")
+    for suffix in options.also:
+        writer(suffix)  # what it lacks is said before the work
     if ".wav" in options.also:
         fluidsynth(options.soundfont)
     names = distinct_names(path for path in files for _ in range(versions))

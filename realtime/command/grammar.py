@@ -44,7 +44,7 @@ def _gather(places: list[Path]) -> list[Solo]:
 def _parsable(grammar: Grammar, found: list[Chorus]) -> tuple[list[Chorus], float]:
     """With their log likelihood."""
     logs = training.likelihoods(grammar, found)
-    hint = "may a line rest there, by ε in its atom, and can a chorus be so long?"
+    hint = "check that the rules add up to a chorus's length, and that atoms have ε where a line rests"
     if not (parsed := np.isfinite(logs)).any():
         raise SidemanError(f"the grammar has no parse for any chorus: {hint}")
     if not parsed.all():

@@ -15,7 +15,7 @@ from sideman.models.harmony.lessons import rehearsals
 from sideman.models.harmony.recipe import PAPER, Recipe
 from sideman.models.store import grammars, styles
 from sideman.models.store.archive import Card
-from sideman.realtime.command.targets import check_target
+from sideman.realtime.command.targets import check_target, protect
 
 CHORALES = "music21:bach"
 
@@ -69,6 +69,7 @@ def train(options: Namespace) -> int:
             "the options of a new graph cannot change the style that --from names; leave out one or other"
         )
     if start:
+        protect([start], [options.out])
         styles.load(start)
     if recipe:
         from sideman.models.harmony import training  # needs pynini

@@ -19,6 +19,7 @@ from sideman.realtime.ports.systems import NoMidiError, available, choose_api, d
 from sideman.realtime.settings_file import settings_path
 from sideman.realtime.stage import launch
 from sideman.realtime.takes import scribe
+from sideman.realtime.terminal import say
 
 STAGE_BACKLOG = 2**18  # bytes
 
@@ -69,13 +70,13 @@ def _play(options: Namespace, api: str, writer: Companion, stage: Companion | No
         stack.enter_context(fluid.running(setup.soundfont, api))
     writer.greeting()
     if stage and (address := stage.greeting()):
-        scribe.say(f"The stage is at {address}")
+        say(f"The stage is at {address}")
         stage.write("open\n" * (not options.no_browser))
         stage.flush()
-    tuning.tune_up(settings, bool(stage or setup.bindings), partial(driver, api))
+    tuning.tune_up(settings, bool(stage or setup.bindings), [partial(driver, api)])
     outside = None
     if settings.clock == "link":
-        link = LinkClock(settings.tempo or lineup.USUAL_TEMPO, settings.metre or Metre())
+        link = LinkClock(settings.tempo or lineup.USUAL_BPM, settings.metre or Metre())
         outside = stack.enter_context(closing(link)).poll
     stack.enter_context(on_stage(settings, setup, api, Crew(writer, stage))).run(microseconds(), outside)
 

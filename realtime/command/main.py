@@ -9,6 +9,10 @@ from sideman.engine.errors import SidemanError
 from sideman.realtime.command.options import parser
 
 EXTRAS = {"music21": "sheets", "mir_eval": "train", "matplotlib": "sheets", "torch": "networks", "aalink": "link"}
+INSTALLING = """In Sideman's folder, use whichever fits the way that you run it:
+  uv run --extra {0} sideman ...
+  uv tool install --python 3.12 ".[{0}]"
+  pip install ".[{0}]\""""
 
 
 def explain(error: SidemanError | OSError) -> str:
@@ -29,12 +33,13 @@ def main(words: Sequence[str] | None = None) -> int:
         print(f"sideman: {explain(error)}", file=sys.stderr)
         return 1
     except ModuleNotFoundError as error:
-        if not (extra := EXTRAS.get(package := str(error.name).partition(".")[0])):
+        if error.name == "pynini":
+            print("sideman: a new or exported graph needs pynini; see docs/training.md", file=sys.stderr)
+            return 1
+        if (package := str(error.name).partition(".")[0]) not in EXTRAS:
             raise
-        print(
-            f"sideman: this needs {package}: uv run --extra {extra} ..., or pip install '.[{extra}]'",
-            file=sys.stderr,
-        )
+        extra = "train" if EXTRAS[package] == "sheets" and verb in ("train", "evaluate") else EXTRAS[package]
+        print(f"sideman: this needs {package}. {INSTALLING.format(extra)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

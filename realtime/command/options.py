@@ -4,6 +4,8 @@ import argparse
 from functools import partial
 from pathlib import Path
 
+from sideman.realtime import __version__
+
 
 def _model_options(verb: argparse._ActionsContainer, default: str) -> None:
     model = verb.add_mutually_exclusive_group()
@@ -84,6 +86,7 @@ def _api_option(verb: argparse.ArgumentParser) -> None:
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="sideman", description="Play a melody, and Sideman plays along.")
+    top.add_argument("--version", action="version", version=f"sideman {__version__}")
     verbs = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def add(name: str, module: str, about: str) -> argparse.ArgumentParser:

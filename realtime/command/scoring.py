@@ -20,7 +20,7 @@ from sideman.models.parallel import in_parallel
 from sideman.models.store import grammars, styles
 from sideman.models.store.files import write_whole
 from sideman.realtime.command.learning import CHORALES, gather, given_recipe
-from sideman.realtime.command.targets import check_target
+from sideman.realtime.command.targets import check_kind, check_target
 
 MODES = "live", "offline", "written"
 BATCH = 8  # examples for a worker at a time
@@ -28,11 +28,10 @@ Figures = dict[str, dict[str, float | None]]
 
 
 def evaluate(options: Namespace) -> int:
-    for path, suffixes in ((options.json, (".json",)), (options.plot, (".png", ".svg", ".pdf"))):
-        if path:
-            check_target(path, suffixes)
-    if options.plot and options.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise SidemanError("--plot names a .png, .svg or .pdf file")
+    if options.json:
+        check_target(options.json, (".json",))
+    if options.plot:
+        check_kind(options.plot, (".png", ".svg", ".pdf"))
     if options.tables:
         report = _paper_tables(options)
     elif options.songs:
@@ -49,7 +48,7 @@ def _figures(options: Namespace) -> dict[str, Any]:
     if recipe is None and (options.folds is not None or options.network):
         recipe = Recipe(network=options.network or 0)
     if named and recipe:
-        raise SidemanError("--style and --model score a finished model, while --folds trains new ones; choose one")
+        raise SidemanError("--style and --model score a finished model; --folds and a graph's options train new ones")
     path = Path(options.model) if options.model else options.style and styles.shipped_path(options.style)
     if path and grammars.holds_grammar(path):
         from sideman.realtime.command import grammar

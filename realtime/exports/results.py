@@ -1,14 +1,14 @@
 """What the player and the band played, and the kinds of file that it can become."""
 
 import importlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Midi, Order
+from sideman.engine.one_channel import OneChannel
 from sideman.engine.pulse.timeline import SECOND
-from sideman.engine.sounding import OneChannel
 from sideman.models.store.files import write_whole
 from sideman.realtime.replay.performance import Performance
 from sideman.realtime.settings import Settings
@@ -66,8 +66,13 @@ class Result:
         }
 
     def write(self, path: Path) -> None:
-        module, function = WRITERS[path.suffix.lower()]
-        write_whole(path, getattr(importlib.import_module(f"{__package__}.{module}"), function)(self))
+        write_whole(path, writer(path.suffix)(self))
+
+
+def writer(suffix: str) -> Callable[[Result], bytes]:
+    module, function = WRITERS[suffix.lower()]
+    found: Callable[[Result], bytes] = getattr(importlib.import_module(f"{__package__}.{module}"), function)
+    return found
 
 
 def changes(actions: Iterable[Action]) -> list[tuple[Harmony, int]]:

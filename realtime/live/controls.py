@@ -5,6 +5,7 @@ from sideman.engine.errors import SidemanError
 from sideman.engine.events import CONTROL, PARTS, Cue, Midi, Order
 from sideman.engine.harmony.taste import Pace, Richness
 from sideman.engine.sounding import PEDALS, Sounding
+from sideman.engine.theory.keys import Key
 from sideman.models.store import patterns, styles
 from sideman.realtime.live.bindings import Bindings
 from sideman.realtime.live.desk import Desk
@@ -28,6 +29,7 @@ class Controls:
             "pattern": [AUTO, *(patterns.usable() if desk.crew.has_page or setup.bindings else ())],
         }
         self._choices |= {"chords": list(Richness), "changes": list(Pace), "voicing": [AUTO, *Voicing]}
+        self._choices["key"] = [AUTO, *(str(Key(tonic, minor)) for minor in (False, True) for tonic in range(12))]
         self._holding = False  # as the page has it
 
     def greet(self) -> None:
@@ -41,6 +43,8 @@ class Controls:
             say(text)
         if ports.api and not ports.wishes.inputs and not ports.in_use.inputs:
             say("Waiting for a keyboard")
+        if self._desk.rig.settings.clock == "midi":
+            say("The band plays only while MIDI clock is running on an input")
         if self._desk.rig.settings.mute != NONE:
             say(f"Muted: {self._desk.rig.settings.mute}")
         say("Ready: play a melody. Ctrl-C stops.")

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from sideman.engine.events import BASS, MELODY, Action, Event, Midi
-from sideman.engine.sounding import Message, OneChannel
+from sideman.engine.one_channel import OneChannel
+from sideman.engine.sounding import Message
 from sideman.realtime import lineup
 from sideman.realtime.clock import microseconds
 from sideman.realtime.live.crew import Crew

@@ -21,7 +21,7 @@ GLANCE = 2 * MILLISECOND  # and under a clock outside
 FORETHOUGHT = 900  # microseconds by which scheduled notes are worked out before their time
 LOOK, ROOM = 250 * MILLISECOND, 5 * MILLISECOND  # between looks for new ports, and from one to the next note
 ASLEEP = 700 * MILLISECOND  # a gap between two turns that means that the machine slept
-BREAK, LONGEST_TAKE = 10 * MINUTE, 12 * 60 * MINUTE  # the silence that ends a take; and its length, under a click
+BREAK, LONGEST_CLICK = 10 * MINUTE, 12 * 60 * MINUTE  # the silence that ends a take; and its length, under a click
 PRIORITY = 5  # real-time, and below the audio server's
 
 Outside = Callable[[int], Sync | None]  # asked, with the time, for news of a clock that is not on a MIDI port
@@ -92,7 +92,7 @@ class LiveLoop:
         desk, self._looked = self._desk, now
         self._controls.attend()
         self._controls.refresh()
-        if now - desk.last_note > BREAK and (now - desk.last_action > BREAK or now > LONGEST_TAKE):
+        if now - desk.last_note > BREAK and (now - desk.last_action > BREAK or now > LONGEST_CLICK):
             desk.finish()
             self._start_afresh()
 
@@ -102,6 +102,8 @@ class LiveLoop:
         desk.start += lost
         while desk.ports.receive() or desk.crew.exchange():
             pass
+        if desk.rig.accompanist.is_sounding:
+            desk.crew.say(f"The computer slept or stalled for {lost / SECOND:.1f} s, so the band has stopped")
         desk.hear(Order(max(self._turned, desk.told), Cue.PANIC))
         desk.hush()
 

@@ -36,7 +36,7 @@ def read_order(text: str) -> str:
     name, _, value = " ".join(text.lower().split()).partition(" ")
     if typed.one_of("order", [*Cue, *CHANGEABLE], name) == "pattern" and value != NEXT:
         return f"{name} {typed.one_of('pattern', [AUTO, *patterns.paths()], value)}"
-    if name in CHANGEABLE and value not in (NEXT, LOCK if name == "key" else NEXT):
+    if name in CHANGEABLE and value != NEXT and (name, value) != ("key", LOCK):
         READERS[name](value)
     return f"{name} {value}".strip()
 

@@ -11,14 +11,14 @@ import jack
 import numba
 import numpy as np
 from llvmlite import binding
-from numba.types import ExternalFunction, int32, int64, uint32, voidptr
+from numba.types import CPointer, ExternalFunction, int32, int64, uint32
 
 from sideman.engine.compiled import callback
 
 LETTER = struct.Struct("qqq8s")  # the slot of its port, its frame, its size and its bytes
 LETTER_SIZE, MOST_PORTS = LETTER.size, 64
-# The words: addresses and a file; a jack_midi_event_t; a letter; and how many ports there are, and their addresses.
-CLIENT, RING, BELL, EVENT_OFFSET, EVENT_SIZE, EVENT_BYTES, SLOT, FRAME, SIZE, BYTES, USED, PORTS = range(12)
+# The words: three addresses and a file; a jack_midi_event_t; a letter; the number of ports, and their addresses.
+SELF, CLIENT, RING, BELL, EVENT_OFFSET, EVENT_SIZE, EVENT_BYTES, SLOT, FRAME, SIZE, BYTES, USED, PORTS = range(13)
 WORDS, AT_ONCE = PORTS + MOST_PORTS, -1  # and a frame for that
 HORIZON = 2**10  # frames past this cycle and the next, beyond which a time can only come from a clock that jumped
 
@@ -42,11 +42,10 @@ _copy = ExternalFunction("memcpy", int64(int64, int64, int64))
 _write = ExternalFunction("write", int64(int32, int64, int64))
 
 
-@callback(int32(uint32, voidptr))
-def hear(frames: int, shared: Any) -> int:
+@callback(int32(uint32, CPointer(int64)))
+def hear(frames: int, words: Any) -> int:
     """Posts what came in during the last cycle, but for system exclusive."""
-    words = numba.carray(shared, WORDS, np.int64)
-    at, start, heard = words.ctypes.data, _cycle_start(words[CLIENT]), False
+    at, start, heard = words[SELF], _cycle_start(words[CLIENT]), False
     for slot in range(words[USED]):
         buffer = _buffer(words[PORTS + slot], frames)
         for index in range(_count(buffer)):
@@ -61,11 +60,10 @@ def hear(frames: int, shared: Any) -> int:
     return 0
 
 
-@callback(int32(uint32, voidptr))
-def say(frames: int, shared: Any) -> int:
+@callback(int32(uint32, CPointer(int64)))
+def say(frames: int, words: Any) -> int:
     """Sends letters in order, each one cycle after its frame, or as soon as it can."""
-    words = numba.carray(shared, WORDS, np.int64)
-    at, start, offset = words.ctypes.data, _cycle_start(words[CLIENT]), 0
+    at, start, offset = words[SELF], _cycle_start(words[CLIENT]), 0
     used = words[USED]
     for slot in range(used):
         _clear(_buffer(words[PORTS + slot], frames))

@@ -35,7 +35,7 @@ class _Side:
         self._ports = client.midi_inports if is_input else client.midi_outports
         self._prefix, self._spare = "from" if is_input else "to", list[int]()
         self._words = np.zeros(jack_cycle.WORDS, np.int64)
-        self._words[:3] = _address(client), _address(self.ring), bell
+        self._words[:4] = self._words.ctypes.data, _address(client), _address(self.ring), bell
         self._register("in" if is_input else "out")
         process = jack._ffi.cast("JackProcessCallback", (jack_cycle.hear if is_input else jack_cycle.say).address)
         jack._lib.jack_set_process_callback(client._ptr, process, jack._ffi.from_buffer(self._words))

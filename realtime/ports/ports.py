@@ -158,7 +158,10 @@ class Ports:
                 elif port.label:
                     self._closing.append(number)
                     self.news.append(f"No longer {doing} to {ports.pop(number).label}")
-                    self._let_go(port) if is_input else driver.send(number, self._sounding.releases(), None)
+                    if is_input:
+                        self._let_go(port)
+                    else:
+                        driver.send(number, self._sounding.releases(), None)
             for label, name in wanted.items():
                 if (opened := driver.open(label, is_input)) is not None:
                     ports[opened] = _Port(label, name)

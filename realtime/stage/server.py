@@ -28,6 +28,7 @@ from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 from sideman.models.corpus import smf
 from sideman.realtime.clock import microseconds
+from sideman.realtime.companion import Lines
 from sideman.realtime.example import EXAMPLE
 
 PAGE = Path(__file__).with_name("page")
@@ -57,11 +58,10 @@ class Stage:
         options |= {"ping_interval": 2, "ping_timeout": 5}
         async with serve(self._listen, sock=listener, process_request=self._respond, **options):
             self._loop.write(f"http://{self._hosts[0]}/\n".encode())
-            stale, unfinished = False, b""
+            stale, lines = False, Lines()
             while chunk := await reader.read(2**16):
-                *lines, unfinished = (unfinished + chunk).split(b"\n")
                 batch: list[list[Any]] = []
-                for line in lines:
+                for line in lines.feed(chunk):
                     if line == b"open":
                         _open_browser(f"http://{self._hosts[0]}/")
                     elif line.isdigit():

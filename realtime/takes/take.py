@@ -74,7 +74,7 @@ def stop_line(time: int) -> str:
 
 
 def read_take(path: Path) -> Take:
-    """A take that was cut off is read up to its last whole line."""
+    """A take that was cut off is read up to its last whole entry."""
     events: list[Event] = []
     actions: list[Action] = []
     number, end = 1, 0

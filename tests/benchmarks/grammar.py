@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +15,14 @@ from sideman.engine.grammar.parser import Parser
 from sideman.models.grammar import training
 from sideman.models.grammar.choruses import all_choruses, read_solos
 from sideman.models.store import grammars
+
+
+def without_inversions(grammar):
+    """Its straight rules alone, sharing all the probability."""
+    kept = [rule for rule in grammar.rules if not rule.inverted]
+    totals = {symbol: sum(rule.chance for rule in kept if rule.symbol == symbol) for symbol in grammar.rules_of}
+    return replace(grammar, rules=tuple(rule._replace(chance=rule.chance / totals[rule.symbol]) for rule in kept))
+
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--learn", nargs="+", type=Path, required=True)
@@ -43,7 +52,7 @@ print(
 )
 for name, grammar in (
     ("the blues", written),
-    ("without inverted rules", training.without_inversions(written)),
+    ("without inverted rules", without_inversions(written)),
     ("induced", training.blank(12, 5)),
 ):
     *_, (_, learned) = training.converge(grammar, learn)

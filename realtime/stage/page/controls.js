@@ -1,7 +1,5 @@
 // The buttons and pickers. They show the state that Sideman reports, and never one of their own.
 
-const KEYS = [..."C Db D Eb E F F# G Ab A Bb B".split(" ").map(tonic => `${tonic} major`),
-  ..."C C# D Eb E F F# G G# A Bb B".split(" ").map(tonic => `${tonic} minor`)];
 const LEARNABLE = {
   "tap": "Tap", "hold": "Hold chord", "end": "End", "panic": "Panic", "style next": "Next style",
   "pattern next": "Next pattern", "chords next": "Richness", "key lock": "Lock the key",
@@ -40,9 +38,9 @@ export function show({ settings, wishes, choices, ports, in_use: inUse, api, cha
   const input = name => all(`[data-setting=${name}]`)[0], press = (selector, on) => all(selector)[0].ariaPressed = on;
   const own = settings.model?.split(/[\\/]/).at(-1);
   for (const [name, values] of Object.entries(choices)) {
-    fill(input(name), values, (name === "style" && own) || (settings[name] ?? "auto"), value => capital(value.split(/[\\/]/).at(-1)));
+    const title = value => name !== "key" ? capital(value.split(/[\\/]/).at(-1)) : value === "auto" ? "By ear" : signs(value);
+    fill(input(name), values, (name === "style" && own) || (settings[name] ?? "auto"), title);
   }
-  fill(input("key"), ["auto", ...KEYS], settings.key ?? "auto", value => value === "auto" ? "By ear" : signs(value));
   ["inputs", "outputs"].forEach((name, side) => {
     const automatic = `Automatic${!wishes[name] && inUse[side].length ? `: ${inUse[side].join(", ")}` : ""}`;
     fill(input(name), ["auto", ...ports[side]], wishes[name] || "auto", value => value === "auto" ? automatic : value);

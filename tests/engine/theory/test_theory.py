@@ -50,3 +50,10 @@ def test_metres():
     assert [Metre().strength(beat) for beat in (0, 1, 2, 2.5, 4)] == [DOWNBEAT, WEAK, MIDBAR, OFFBEAT, DOWNBEAT]
     with pytest.raises(SidemanError, match="is not a metre"):
         Metre.parse("4/5")
+
+
+@pytest.mark.parametrize(
+    ("minor", "names"), [(False, "C Db D Eb E F F# G Ab A Bb B"), (True, "C C# D Eb E F F# G G# A Bb B")]
+)
+def test_keys_have_their_usual_names(minor, names):
+    assert [str(Key(tonic, minor)).split()[0] for tonic in range(12)] == names.split()

@@ -39,7 +39,9 @@ def test_ten_songs_teach_a_style_without_pynini(sideman, songs, others, tmp_path
         assert after[mode]["cross_entropy"] < before[mode]["cross_entropy"]
     card = sideman("styles", tmp_path / "my.model")[1]
     assert all(words in card for words in ("GPL-3.0", "Nottingham", "Our band"))
-    assert "needs pynini" in subprocess.run([*command, "--order", "3"], capture_output=True, text=True).stderr
+    for words in ([*command, "--order", "3"], [*command[:3], "export", "--style", "folk", "--out", tmp_path / "x.fst"]):
+        assert subprocess.run(words, capture_output=True, text=True).stderr.startswith("sideman: a new or exported")
+    assert "would overwrite" in sideman("train", songs, "--from", command[-1], "--out", command[-1])[2]
 
 
 def test_a_tune_and_its_sheet_are_one_song(sideman, tmp_path):
