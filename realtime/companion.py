@@ -52,9 +52,11 @@ class Companion:
             self._backlog += lines.encode()
 
     def flush(self) -> None:
-        if self._backlog:
-            with contextlib.suppress(OSError):
+        if self._backlog and self.alive:
+            try:
                 del self._backlog[: self._socket.send(self._backlog)]
+            except OSError as error:
+                self.alive &= isinstance(error, BlockingIOError)
 
     def read(self) -> list[bytes]:
         try:

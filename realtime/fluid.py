@@ -2,8 +2,6 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from sideman.engine.errors import SidemanError
@@ -30,14 +28,25 @@ def fluidsynth(font: Path | None, *options: str) -> list[str]:
     return [program, "-q", "-g", "0.5", *options, str(font.absolute())]
 
 
-@contextmanager
-def running(font: Path | None, api: str) -> Iterator[None]:
+class Synth:
     """It reads its commands from a pipe, and so leaves when Sideman does, however that happens."""
-    if api not in DRIVERS:
-        raise SidemanError("Sideman cannot start FluidSynth on this MIDI system; start a synth yourself")
-    command, quiet = fluidsynth(font, *DRIVERS[api]), subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True) as synth:
-        try:
-            yield
-        finally:
-            synth.terminate()
+
+    def __init__(self, font: Path | None, api: str) -> None:
+        if api not in DRIVERS:
+            raise SidemanError("Sideman cannot start FluidSynth on this MIDI system; start a synth yourself")
+        self._command = fluidsynth(font, *DRIVERS[api])
+        self._process = self._start()
+
+    def restart(self) -> None:
+        """It does not find its way back to a new JACK server."""
+        self._process.kill()
+        self.close()
+        self._process = self._start()
+
+    def close(self) -> None:
+        with self._process:
+            self._process.terminate()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
+        return subprocess.Popen(self._command, stdin=pipe, stdout=quiet, stderr=quiet, start_new_session=True)

@@ -2,6 +2,7 @@
 
 import gc
 import secrets
+import signal
 from argparse import Namespace
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -49,6 +50,7 @@ def _api(options: Namespace) -> str:
 
 
 def _play(options: Namespace, api: str, writer: Companion, stage: Companion | None, stack: ExitStack) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing sounds yet, and numba may swallow a KeyboardInterrupt
     from sideman.realtime import lineup, tuning  # these take a while, in which the companions start too
     from sideman.realtime.live.link import LinkClock
     from sideman.realtime.live.session import on_stage
@@ -66,8 +68,9 @@ def _play(options: Namespace, api: str, writer: Companion, stage: Companion | No
             given[name] = given[name] and [names.settle(wanted, known, api, name[:-1]) for wanted in given[name]]
     setup = setup.changed(given)
     lineup.accompanist(settings, lineup.rehearsed(settings))  # what is wrong is said before a browser opens
+    synth = None
     if api and setup.sound is Sound.SYNTH and not setup.outputs and not names.synths(available(api).outputs):
-        stack.enter_context(fluid.running(setup.soundfont, api))
+        synth = stack.enter_context(closing(fluid.Synth(setup.soundfont, api)))
     writer.greeting()
     if stage and (address := stage.greeting()):
         say(f"The stage is at {address}")
@@ -78,7 +81,7 @@ def _play(options: Namespace, api: str, writer: Companion, stage: Companion | No
     if settings.clock == "link":
         link = LinkClock(settings.tempo or lineup.USUAL_BPM, settings.metre or Metre())
         outside = stack.enter_context(closing(link)).poll
-    stack.enter_context(on_stage(settings, setup, api, Crew(writer, stage))).run(microseconds(), outside)
+    stack.enter_context(on_stage(settings, setup, api, Crew(writer, stage), synth=synth)).run(microseconds(), outside)
 
 
 def ports(options: Namespace) -> int:

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from sideman.realtime import terminal
 from sideman.realtime.clock import microseconds
 from sideman.realtime.companion import Companion
 
@@ -22,7 +23,11 @@ class Crew:
 
     def exchange(self) -> list[Any]:
         """Sends what has been written, and returns the page's messages."""
+        was_alive = self.scribe.alive
         self.scribe.flush()
+        if was_alive and not self.scribe.alive:
+            terminal.say(text := "The process that saves the take has died. The music goes on, but is not recorded")
+            self.notify("say", text)
         if not self._stage or not self._stage.alive:
             return []
         self._stage.flush()

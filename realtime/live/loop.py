@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import signal
+import threading
 import traceback
 from collections.abc import Callable
 
@@ -22,6 +23,7 @@ FORETHOUGHT = 900  # microseconds by which scheduled notes are worked out before
 LOOK, ROOM = 250 * MILLISECOND, 5 * MILLISECOND  # between looks for new ports, and from one to the next note
 ASLEEP = 700 * MILLISECOND  # a gap between two turns that means that the machine slept
 BREAK, LONGEST_CLICK = 10 * MINUTE, 12 * 60 * MINUTE  # the silence that ends a take; and its length, under a click
+LEAVING = 15  # seconds, at most
 PRIORITY = 5  # real-time, and below the audio server's
 
 Outside = Callable[[int], Sync | None]  # asked, with the time, for news of a clock that is not on a MIDI port
@@ -41,6 +43,9 @@ class LiveLoop:
 
     def stop(self) -> None:
         self._running = False
+        last_resort = threading.Timer(LEAVING, os._exit, [1])  # a JACK server that hangs never lets its clients go
+        last_resort.daemon = True
+        last_resort.start()
 
     def run(self, start: int, outside: Outside | None = None) -> None:
         """Plays until stopped, on a clock that reads zero at `start`. It outlives a fault, unless that recurs."""

@@ -9,6 +9,7 @@ from sideman.realtime.ports.routing import Available
 
 OWN_IN, OWN_OUT = 0, 1  # the numbers of Sideman's own ports
 QUEUE = 2**14  # messages that may wait
+DRAIN = 100_000  # microseconds for the last of them to leave
 
 
 class Driver(Protocol):
@@ -16,13 +17,19 @@ class Driver(Protocol):
 
     gone: bool  # whether that has died since
 
-    def listed(self) -> Available:
-        """A port that has gone is missing at least once."""
+    @property
+    def drain(self) -> int:
+        """How long a port must stay open after its last message."""
+
+    def listed(self) -> Available: ...
 
     def open(self, label: str, is_input: bool) -> int | None:
         """Returns the port's number, unless it is refused."""
 
     def shut(self, port: int) -> None: ...
+
+    def is_cut(self, port: int) -> bool:
+        """Whether it is known to be connected to nothing, as after a change in a patchbay."""
 
     def receive(self) -> tuple[int, Midi] | None:
         """The next message, and its port. Real-time safe."""

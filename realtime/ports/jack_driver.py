@@ -7,6 +7,7 @@ There are two clients, one to hear and one to speak. A single one would close a 
 bridge that both feeds it and listens to it, which costs a period.
 """
 
+import errno
 import os
 from collections import deque
 from collections.abc import Sequence
@@ -20,7 +21,7 @@ from sideman.engine.pulse.timeline import SECOND
 from sideman.engine.sounding import Message
 from sideman.realtime.clock import microseconds, sleep_until
 from sideman.realtime.ports import jack_cycle, jack_server
-from sideman.realtime.ports.driver import QUEUE
+from sideman.realtime.ports.driver import DRAIN, QUEUE
 from sideman.realtime.ports.jack_cycle import AT_ONCE, LETTER, MOST_PORTS, PORTS, USED
 from sideman.realtime.ports.routing import Available
 
@@ -30,9 +31,9 @@ FRAMES = 2**32  # after which their count starts again
 class _Side:
     """A client and its ports. One that is done with waits to be used again, since the callback may still have it."""
 
-    def __init__(self, client: jack.Client, is_input: bool, bell: int) -> None:
+    def __init__(self, client: jack.Client, is_input: bool, bell: int = -1) -> None:
         self.client, self.ring = client, jack.RingBuffer(QUEUE * LETTER.size)
-        self._ports = client.midi_inports if is_input else client.midi_outports
+        self.ports = client.midi_inports if is_input else client.midi_outports
         self._prefix, self._spare = "from" if is_input else "to", list[int]()
         self._words = np.zeros(jack_cycle.WORDS, np.int64)
         self._words[:4] = self._words.ctypes.data, _address(client), _address(self.ring), bell
@@ -43,26 +44,30 @@ class _Side:
     def connect(self, name: str) -> int:
         """Returns the slot."""
         if not self._spare:
-            self._spare.append(self._register(f"{self._prefix}-{len(self._ports)}"))
-        self._ports[self._spare[-1]].connect(name)
+            self._spare.append(self._register(f"{self._prefix}-{len(self.ports)}"))
+        try:
+            self.ports[self._spare[-1]].connect(name)
+        except jack.JackErrorCode as error:
+            if error.code != errno.EEXIST:  # a patchbay may have been quicker
+                raise
         return self._spare.pop()
 
     def disconnect(self, slot: int) -> None:
-        self._ports[slot].disconnect()
+        self.ports[slot].disconnect()
         self._spare.append(slot)
 
     def frame_now(self) -> int:
         """JACK's own estimate is smooth, but for seconds after an overrun it strays far from the real cycles."""
         client, leeway = self.client, self.client.blocksize // 4
-        start, since, smooth = client.last_frame_time, client.frames_since_cycle_start, client.frame_time
-        if client.last_frame_time != start:
-            return self.frame_now()
-        return int(start + min(max(_ahead(smooth, start), since - leeway), since + leeway))
+        while True:
+            start, since, smooth = client.last_frame_time, client.frames_since_cycle_start, client.frame_time
+            if client.last_frame_time == start:
+                return int(start + min(max(_ahead(smooth, start), since - leeway), since + leeway))
 
     def _register(self, name: str) -> int:
-        if (slot := len(self._ports)) == MOST_PORTS:
+        if (slot := len(self.ports)) == MOST_PORTS:
             raise jack.JackError("too many ports")
-        self._words[PORTS + slot] = _address(self._ports.register(name))
+        self._words[PORTS + slot] = _address(self.ports.register(name))
         self._words[USED] = slot + 1
         return slot
 
@@ -88,13 +93,17 @@ class JackDriver:
                 stack.callback(os.close, end)
                 os.set_blocking(end, False)
             ear, voice = (stack.enter_context(closing(jack_server.join(name))) for name in (client, f"{client}-band"))
-            self._sides = _Side(ear, True, rope), _Side(voice, False, rope)
+            self._sides = _Side(ear, True, rope), _Side(voice, False)
             self._frame = SECOND / ear.samplerate
-            ear.set_shutdown_callback(lambda *_: setattr(self, "gone", True))
             ear.set_port_registration_callback(self._note_port)
-            ear.activate()
-            voice.activate()
+            for joined in (ear, voice):
+                joined.set_shutdown_callback(lambda *_: setattr(self, "gone", True))
+                joined.activate()
             self._opened = stack.pop_all()
+
+    @property
+    def drain(self) -> int:
+        return DRAIN + int(2 * self._sides[1].client.blocksize * self._frame)
 
     def listed(self) -> Available:
         vanished = {self._vanished.popleft() for _ in range(len(self._vanished))}
@@ -110,12 +119,15 @@ class JackDriver:
         with suppress(jack.JackError):
             self._sides[port % 2].disconnect(port // 2)
 
+    def is_cut(self, port: int) -> bool:
+        return not self._sides[port % 2].ports[port // 2].number_of_connections
+
     def receive(self) -> tuple[int, Midi] | None:
         side = self._sides[0]
         if not self._letters and (waiting := side.ring.read_space // LETTER.size):
             letters = LETTER.iter_unpack(side.ring.read(waiting * LETTER.size))
             current, now = side.frame_now(), microseconds()
-            for slot, frame, size, data in sorted(letters, key=lambda letter: letter[1]):
+            for slot, frame, size, data in sorted(letters, key=lambda letter: _ahead(letter[1], current)):
                 age = _ahead(current, frame)
                 self._letters.append((2 * slot, Midi(now - round(age * self._frame), tuple(data[:size]))))
         return self._letters.popleft() if self._letters else None
@@ -140,4 +152,4 @@ class JackDriver:
 
     def _note_port(self, port: jack.Port, is_new: bool) -> None:
         if not is_new:
-            self._vanished.append(port.name)
+            self._vanished.append(jack_server.text(jack._lib.jack_port_name(port._ptr)))

@@ -13,7 +13,7 @@ from sideman.engine.events import Midi
 from sideman.engine.sounding import Message
 from sideman.realtime.clock import microseconds, sleep_until
 from sideman.realtime.ports import names
-from sideman.realtime.ports.driver import OWN_IN, OWN_OUT, QUEUE
+from sideman.realtime.ports.driver import DRAIN, OWN_IN, OWN_OUT, QUEUE
 from sideman.realtime.ports.routing import Available
 
 APIS = {"alsa": rtmidi.API_LINUX_ALSA, "core": rtmidi.API_MACOSX_CORE, "winmm": rtmidi.API_WINDOWS_MM}
@@ -45,7 +45,7 @@ def available(api: str, client: str) -> Available:
 
 
 class PolledDriver:
-    gone = False
+    gone, drain = False, DRAIN
 
     def __init__(self, api: str, client: str) -> None:
         self._api, self._client, self._numbers = api, client, count(OWN_OUT + 1)
@@ -74,6 +74,9 @@ class PolledDriver:
         with _quietly():
             (self._inputs if port in self._inputs else self._outputs).pop(port).delete()
 
+    def is_cut(self, port: int) -> bool:
+        return False
+
     def receive(self) -> tuple[int, Midi] | None:
         if heard := self._heard:
             self._heard = None
@@ -87,8 +90,9 @@ class PolledDriver:
         if moment:
             sleep_until(moment)
         if port != OWN_OUT or names.has_virtual_ports(self._api):
-            for data in messages:
-                self._outputs[port].send_message(data)
+            with contextlib.suppress(rtmidi.RtMidiError):  # it was unplugged, as the next look will find
+                for data in messages:
+                    self._outputs[port].send_message(data)
 
     def wait(self, moment: int, files: Sequence[int], dozing: bool) -> None:
         poll = DOZING_POLL if dozing else POLL

@@ -1,8 +1,7 @@
 """Keeps the right ports open as devices come and go, and releases what is left sounding through one that closes."""
 
-import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from sideman.engine.events import Midi
@@ -14,7 +13,6 @@ from sideman.realtime.ports import names, systems
 from sideman.realtime.ports.driver import OWN_IN, OWN_OUT, Driver
 from sideman.realtime.ports.routing import Available, Sound, Wishes, route
 
-DRAIN = 0.1  # seconds for the last messages to leave before their port closes
 SENSELESS = 600 * MILLISECOND  # without active sensing, from a device that sends it, which mean that its cable is out
 
 
@@ -33,10 +31,11 @@ class Ports:
         self.listed = Available([], [])
         self.sound = route(self.listed, wishes, api, has_page).sound
         self.news: list[str] = []  # for the player, to be taken away
+        self.on_return: Callable[[], None] = lambda: None  # of a server that had gone
         self._driver: Driver | None = None
         self._inputs: dict[int, _Port] = {}  # by the driver's numbers
         self._outputs: dict[int, _Port] = {}
-        self._closing: list[int] = []  # once their last messages have left
+        self._closing: deque[tuple[int, int]] = deque()  # when each port's last messages will have left
         self._refused: set[str] = set()
         self._releases: deque[Message] = deque()  # for an input that has gone
         self._sounding = Sounding()
@@ -69,10 +68,11 @@ class Ports:
         if not (driver := self._driver or self._join()):
             before, self.sound = self.sound, route(self.listed, self.wishes, self.api, self._has_page).sound
             return self.sound is not before
-        while self._closing:
-            driver.shut(self._closing.pop())
-        for port in self._inputs.values():
-            if port.sensed and microseconds() - port.sensed > SENSELESS:
+        while self._closing and self._closing[0][0] < microseconds():
+            driver.shut(self._closing.popleft()[1])
+        for number, port in self._inputs.items():
+            senseless = port.sensed and microseconds() - port.sensed > SENSELESS
+            if senseless or (port.sounding.releases() and driver.is_cut(number)):
                 port.sensed = 0
                 self._let_go(port)
         earlier, self.listed = self.listed, driver.listed()
@@ -91,7 +91,7 @@ class Ports:
             number, message = heard
             if (port := self._inputs.get(number)) and is_whole(data := message.data):
                 if port.sensed or data[0] == ACTIVE_SENSING:
-                    port.sensed = message.time
+                    port.sensed = microseconds()
                 if data[0] < 0xF0:
                     port.sounding.note(data)
                     if number == OWN_IN and not self._fed:  # that program must not be heard a second time
@@ -118,7 +118,8 @@ class Ports:
 
     def close(self) -> None:
         self.send(self._sounding.releases())
-        time.sleep(DRAIN * bool(self._outputs))
+        if self._driver:
+            sleep_until(microseconds() + self._driver.drain)
         self._leave()
 
     def _join(self) -> Driver | None:
@@ -128,7 +129,9 @@ class Ports:
             return None
         if self._driver:
             self._inputs[OWN_IN], self._outputs[OWN_OUT] = _Port(), _Port()
-            self.news += ["The JACK server is back"] * self._lost
+            if self._lost:
+                self.news.append("The JACK server is back")
+                self.on_return()
             self._lost = False
         return self._driver
 
@@ -136,7 +139,7 @@ class Ports:
         if self._driver:
             self._driver.close()
         self._driver, self._routed, self.listed = None, None, Available([], [])
-        self._inputs, self._outputs, self._closing = {}, {}, []
+        self._inputs, self._outputs, self._closing = {}, {}, deque()
 
     def _lose_server(self) -> None:
         self.news.append("The JACK server has gone. The take is safe, and Sideman will connect again when it is back")
@@ -156,8 +159,9 @@ class Ports:
                 if wanted.get(port.label) == port.name:
                     del wanted[port.label]
                 elif port.label:
-                    self._closing.append(number)
-                    self.news.append(f"No longer {doing} to {ports.pop(number).label}")
+                    self._closing.append((microseconds() + driver.drain, number))
+                    del ports[number]
+                    self.news.append(f"No longer {doing} to {port.label}")
                     if is_input:
                         self._let_go(port)
                     else:

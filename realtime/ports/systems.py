@@ -16,7 +16,7 @@ ADVICE = {
     "alsa": "load ALSA's sequencer (sudo modprobe snd-seq)",
     "core": "check Audio MIDI Setup",
     "winmm": "check that your keyboard's driver is installed",
-    "jack": "start a JACK server (jackd -d alsa, or jackd -d dummy with no sound card)",
+    "jack": "start a JACK server (jackd -d alsa, or jackd -d dummy with no sound card; on Debian it is in jackd2)",
 }
 
 

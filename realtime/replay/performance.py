@@ -41,7 +41,7 @@ def perform(track: Track, tempo_map: TempoMap, with_clock: bool, metre: Metre | 
     if track.notes["end"].max() / tempo_map.ticks_per_quarter > MOST_QUARTERS:
         raise SidemanError(f"it is longer than the limit of {MOST_QUARTERS:,} quarter notes")
     onsets = [event.time for event in events if isinstance(event, Midi) and event.is_note_on]
-    syncs = _with_breaks(list(_syncs(tempo_map, end)), [*onsets, end])
+    syncs = _with_breaks(list(_syncs(tempo_map, end)), [0, *onsets, end])
     return Performance(sorted([*syncs, *events], key=lambda event: event.time), end, tempo_map, True)
 
 

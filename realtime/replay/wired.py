@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import tempfile
+import threading
 from collections import deque
 from collections.abc import Sequence
 from contextlib import closing
@@ -101,7 +102,13 @@ def _accompany(line: Connection, settings: Settings, api: str, client: str, path
         def outside(now: int) -> Sync | None:
             return script.popleft()._replace(time=now) if script and script[0].time <= now else None
 
-        loop.run(line.recv(), outside)
+        def stop_with_the_player() -> None:
+            line.poll(None)  # until the other end closes
+            loop.stop()
+
+        start = line.recv()
+        threading.Thread(target=stop_with_the_player, daemon=True).start()
+        loop.run(start, outside)
 
 
 def latencies(take: Take, sent: list[int], received: list[Midi]) -> list[int]:

@@ -237,3 +237,27 @@ def test_it_starts_fluidsynth_and_stops_it(jack, need):
         assert "Playing to fluid" in process.greeting or wait_for(process, "Playing to fluid", 20)
         (synth,) = [child for child in psutil.Process(process.pid).children() if child.name() == "fluidsynth"]
     assert not synth.is_running()
+
+
+def test_fluidsynth_comes_back_with_the_server(need, monkeypatch):
+    need("fluidsynth")
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", "")
+    with jack_server("sideman-mortal", 256) as server, playing("--sound", "synth") as process:
+        assert "Playing to fluid" in process.greeting or wait_for(process, "Playing to fluid", 20)
+        server.terminate()
+        server.wait()
+        wait_for(process, "JACK server has gone", 20)
+        with jack_server("sideman-mortal", 256):
+            wait_for(process, "Playing to fluid", 20)
+            process.terminate()
+            assert process.wait(10) == 0
+
+
+def test_a_dead_scribe_is_reported_and_the_band_goes_on(jack):
+    with playing(*BLOCK) as process, Peer() as peer:
+        (scribe,) = psutil.Process(process.pid).children()
+        scribe.kill()
+        at_once(peer, NOTE[0].data)
+        wait_for(process, "is not recorded", 10)
+        at_once(peer, (0x80, 72, 0), (0x90, 66, 80))
+        assert left_on(peer.heard)

@@ -1,5 +1,6 @@
 """JACK's frames, as an independent client sees them."""
 
+import subprocess
 import time
 from contextlib import closing
 
@@ -79,3 +80,27 @@ def test_a_keyboard_that_is_back_before_the_next_look_is_connected_again(jack):
             keys.output.send_message((0x90, 60, 80))
             time.sleep(0.1)
             assert ports.receive().data == (0x90, 60, 80)
+
+
+def test_a_patchbay_may_connect_first_and_may_pull_a_cable(jack):
+    with Peer("keys", plugged=False) as keys, closing(Ports("jack", Wishes(("keys:port",)))) as ports:
+        ports.refresh()
+        for wanted in ("nothing", "nothing", "keys:port"):
+            if wanted != "nothing":
+                subprocess.run(["jack_connect", wanted, "sideman:from-1"], check=True)
+            ports.wishes = Wishes((wanted,))
+            ports.refresh()
+            time.sleep(0.2)
+        keys.output.send_message((0x90, 60, 80))
+        time.sleep(0.1)
+        assert ports.receive().data == (0x90, 60, 80)
+        subprocess.run(["jack_disconnect", "keys:port", "sideman:from-1"], check=True)
+        ports.refresh()
+        assert ports.receive().data == (0x80, 60, 0)
+
+
+def test_a_name_in_another_encoding_is_listed(driver):
+    with closing(jack_client.Client("old")) as client:
+        flags = jack_client._lib.JackPortIsOutput
+        jack_client._lib.jack_port_register(client._ptr, b"Fl\xfcgel", jack_client._MIDI, flags, 0)
+        assert "old:Fl\ufffdgel" in driver.listed().inputs

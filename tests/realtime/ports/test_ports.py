@@ -33,8 +33,10 @@ def test_a_change_of_port_releases_the_old_one(ports):
     with Peer("one", plugged=False) as one, Peer("two", plugged=False) as two:
         wish(ports, outputs=("one synth",))
         ports.send([(0x91, 60, 80)])
-        for _ in range(2):
-            wish(ports, outputs=("two synth",))
+        ports.wishes = Wishes(outputs=("two synth",))
+        for _ in range(3):
+            ports.refresh()
+        time.sleep(0.05)
         ports.send([(0xC1, 5)])
         for peer in (one, two):
             peer.listen(0.1)
@@ -72,8 +74,10 @@ def test_polling_and_changing_ports_leak_nothing(ports):
     with Peer("one", plugged=False), Peer("two", plugged=False):
         counts = []
         for polls in (1, 10_000):
-            for name in ("one", "two") * 3:
+            for name in ("one", "two") * 2:
+                time.sleep(0.1)
                 wish(ports, inputs=(f"{name}:port",), outputs=(f"{name} synth",))
+            time.sleep(0.2)
             for _ in range(polls):
                 ports.refresh()
             counts.append(held())
