@@ -26,7 +26,8 @@ class Recurrent:
         self._both = np.zeros((rows, len(layers.recur) - 1), np.float32)  # the embedding, then the hidden state
         self._cells = np.zeros((rows, layers.recur.shape[1] // 4), np.float32)
         scratch = np.zeros(layers.recur.shape[1], np.float32), np.zeros(max(map(len, layers)), np.int64)
-        self._state = *layers, self._both, self._cells, *scratch
+        self.awake = np.ones(rows, bool)  # the others stay as they are
+        self._state = *layers, self.awake, self._both, self._cells, *scratch
 
     def step(self) -> None:
         """From `inputs` to `outputs`. Real-time safe."""
@@ -81,13 +82,15 @@ def _sigmoid(value: np.float32) -> np.float32:
 
 @kernel
 def _run(
-    embed: Array, recur: Array, read: Array, both: Array, cells: Array, gates: Array, used: Array, inputs: Array,
-    outputs: Array,
+    embed: Array, recur: Array, read: Array, awake: Array, both: Array, cells: Array, gates: Array, used: Array,
+    inputs: Array, outputs: Array,
 ) -> None:  # fmt: skip
     width, size = embed.shape[1], cells.shape[1]
     admit, keep, new, show = gates[:size], gates[size : 2 * size], gates[2 * size : 3 * size], gates[3 * size :]
     for step in range(len(inputs)):
         for row in range(len(both)):
+            if not awake[row]:
+                continue
             cell, hidden = cells[row], both[row, width:]
             _affine(inputs[step, row], embed, both[row], used)
             for unit in range(width):
@@ -97,5 +100,4 @@ def _run(
                 cell[unit] = _sigmoid(keep[unit]) * cell[unit] + _sigmoid(admit[unit]) * _tanh(new[unit])
             for unit in range(size):
                 hidden[unit] = _sigmoid(show[unit]) * _tanh(cell[unit])
-        for row in range(len(both)):
             _affine(both[row], read, outputs[step, row], used)

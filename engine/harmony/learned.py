@@ -21,6 +21,7 @@ from sideman.engine.network import Layers, Recurrent
 
 LEADS, PATTERNS = 13, 8  # what the network guesses of the melody: the note on the line, and when later ones come
 SLOTS = 3  # key signatures that are listened in at once
+FAINT = 5e-3  # the share of belief under which one of them is not worth the network's time
 RESEAT = 2.0  # how much likelier a signature must be to take another's slot
 GRAPH, PRIOR = 0.2, 0.25  # powers against the network's opinion, live: of the graph's, and of the prior
 COLOUR, BOLDNESS = 0.4, 1.7  # and offline: of a chord's colour against its triad, and of the style's boldness
@@ -54,7 +55,7 @@ class LiveScorer:
 
     def advance(self, row: Array, forecast: Array) -> None:
         """Takes the context of a step that has just opened. Real-time safe."""
-        while (slot := _reseat(forecast, self._shares, self._slots)) >= 0:
+        while (slot := _reseat(forecast, self._shares, self._slots, self._network.awake, FAINT)) >= 0:
             self._network.restart(slot)
             self._orders = ORDERS[self._slots]
         row.take(self._orders, out=self._network.inputs, mode="clip")
@@ -76,8 +77,8 @@ class LiveScorer:
     def weigh(self, glimpse: Array, belief: Array) -> None:
         """Changes a belief in each label by the network's opinion. Real-time safe."""
         _weigh(
-            self._network.outputs, glimpse, self._weights.glimpse, self._weights.live, self._slots, self._entries,
-            self._boost, self._scratch, self._opinions, belief, GRAPH,
+            self._network.outputs, glimpse, self._weights.glimpse, self._weights.live, self._slots,
+            self._network.awake, self._entries, self._boost, self._scratch, self._opinions, belief, GRAPH,
         )  # fmt: skip
 
     def next_odds(self, signature: int) -> Array:
@@ -91,7 +92,8 @@ class LiveScorer:
 
         Adds that to the table's prices, and returns its surprise overall: a negative log probability.
         """
-        return _price(self._network.outputs, self._slots, self._shares, row, self._scratch, prices[0])
+        network = self._network
+        return _price(network.outputs, self._slots, network.awake, self._shares, row, self._scratch, prices[0])
 
 
 def softmax(logits: Array) -> Array:
@@ -140,13 +142,14 @@ def offline_costs(style: Style, weights: Weights, rows: Array, signatures: Array
 
 
 @kernel
-def _reseat(forecast: Array, shares: Array, slots: Array) -> int:
+def _reseat(forecast: Array, shares: Array, slots: Array, awake: Array, faint: float) -> int:
     """Sets each signature's share. If one deserves a slot, gives it the weakest's and returns which; else -1."""
     labels = len(forecast) // len(shares)
     for signature in range(len(shares)):
         shares[signature] = forecast[signature * labels : (signature + 1) * labels].sum()
-    weakest, rival = 0, -1
+    weakest, rival, whole = 0, -1, shares.sum()
     for slot in range(len(slots)):
+        awake[slot] = shares[slots[slot]] >= faint * whole
         weakest = slot if shares[slots[slot]] < shares[slots[weakest]] else weakest
     for signature in range(len(shares)):
         seated = False
@@ -167,6 +170,7 @@ def _weigh(
     lead: Array,
     live: Array,
     slots: Array,
+    awake: Array,
     entries: Array,
     boost: Array,
     scratch: Array,
@@ -179,7 +183,7 @@ def _weigh(
         own, opinion = belief[slots[slot] * labels : (slots[slot] + 1) * labels], opinions[slot]
         mass = own.sum()
         opinion[:] = 0.0
-        if mass <= 1e-3 * whole:
+        if mass <= 1e-3 * whole or not awake[slot]:
             continue
         for unit in range(size):
             scratch[unit] = outputs[slot, unit] + lead[GLIMPSE, unit]
@@ -227,16 +231,18 @@ def _foreseen(outputs: Array, row: Array, signature: int) -> float:
 
 
 @kernel
-def _price(outputs: Array, slots: Array, shares: Array, row: Array, chances: Array, prices: Array) -> float:
+def _price(
+    outputs: Array, slots: Array, awake: Array, shares: Array, row: Array, chances: Array, prices: Array
+) -> float:
     mean = total = 0.0
     for slot in range(len(slots)):
-        chances[slot], share = _foreseen(outputs[slot], row, slots[slot]), shares[slots[slot]]
+        chances[slot], share = _foreseen(outputs[slot], row, slots[slot]), shares[slots[slot]] * awake[slot]
         mean, total = mean + share * chances[slot], total + share
     mean, labels = mean / total, len(prices) // len(shares)
     for label in range(len(prices)):
         prices[label] *= TABLE
     for slot in range(len(slots)):
-        cost = FORESIGHT * math.log(mean / chances[slot])
+        cost = FORESIGHT * math.log(mean / chances[slot]) * awake[slot]
         for label in range(slots[slot] * labels, (slots[slot] + 1) * labels):
             prices[label] += cost
     return -math.log(mean)
