@@ -49,7 +49,7 @@ class Accompanist:
         self._finishing = False  # whether the next downbeat is the last
         self._unweighed: Onset | None = None  # the latest note, until the clock has heard it
         self._unplaced: float | None = None  # and its pitch, until the quantizer has
-        self._deadline = self._next_attack = self._reflection = NEVER
+        self._deadline = self._next_attack = self._reflection = self._band_due = self._ending = NEVER
         self._deaf_until = -NEVER
         self.due = self._conductor.due
 
@@ -124,15 +124,16 @@ class Accompanist:
         return actions
 
     def _schedule(self, now: int) -> None:
-        conductor, self._next_attack = self._conductor, NEVER
+        conductor, leader, self._next_attack = self._conductor, self._leader, NEVER
         if self._unweighed:
             self.due = now
             return
-        if self._leader.attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
-            self._next_attack = max(self._leader.next_attack(conductor.next.timeline), now)
+        if leader.attacks and conductor.next and conductor.due < NEVER:  # offbeats bend with the tempo
+            self._next_attack = max(leader.next_attack(conductor.next.timeline), now)
+        self._band_due, self._ending = leader.due, self._timekeeper.ending
         self.due = min(
-            self._leader.due, self._deadline, self._next_attack, self._reflection, self._cast.due,
-            self._timekeeper.ending, conductor.due, self._clock_out.due,
+            self._band_due, self._deadline, self._next_attack, self._reflection, self._cast.due, self._ending,
+            conductor.due, self._clock_out.due,
         )  # fmt: skip
 
     def _run(self, until: int) -> None:
@@ -140,9 +141,9 @@ class Accompanist:
             self._weigh_note(self.due)
             self._schedule(self.due)
         while (now := self.due) < until:
-            if now == self._leader.due:
+            if now == self._band_due:
                 self._leader.attend(now)
-            elif now == self._timekeeper.ending:
+            elif now == self._ending:
                 self._end(now, last_chord=self._timekeeper.player_stopped)
                 self._stop_time(now)
             elif now == self._deadline:
@@ -260,7 +261,7 @@ class Accompanist:
         line = self._conductor.cross(now)
         if line.beat % 1 == 0:
             self._keep_beat(now, line)
-        if self._playing:
+        if self._playing and self._cast.harmonizer.listens:
             self._reflection = now + min(AFTERWARDS, int(line.span / 2))
         if self._playing and not self._answered and not self._leader.grooving and self._deadline == NEVER:
             waits = self._cast.harmonizer.listens and not self._quantizer.step.struck

@@ -56,7 +56,10 @@ class Listener:
     @property
     def exact_pitch(self) -> float | None:
         """Of the melody note, with its bend."""
-        return None if self.pitch is None else min(max(self.pitch + self._bends.of(self._channel), 1), 127)
+        if self.pitch is None:
+            return None
+        bent = self.pitch + self._bends.of(self._channel)
+        return 1 if bent < 1 else 127 if bent > 127 else bent
 
     @property
     def is_silent(self) -> bool:

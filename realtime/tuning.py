@@ -57,7 +57,7 @@ def _load(settings: Settings, changeable: bool, also: Sequence[Job]) -> None:
 
 def _compile(*shares: list[Job]) -> None:
     """In other processes, which fill numba's cache and take the compiler's memory away with them."""
-    workers = [multiprocessing.get_context("spawn").Process(target=_work, args=jobs, daemon=True) for jobs in shares]
+    workers = [multiprocessing.Process(target=_work, args=jobs, daemon=True) for jobs in shares]
     with suppress(OSError):
         for worker in workers if (os.cpu_count() or 1) > 1 else ():
             worker.start()

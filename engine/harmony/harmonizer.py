@@ -37,7 +37,7 @@ class Choice(NamedTuple):
 
 class Harmonizer(Protocol):
     resolution: Resolution
-    listens: bool  # whether its choice is worth waiting for the player's note
+    listens: bool  # whether its choice is worth waiting for the player's note, and it has anything to reflect on
 
     @property
     def style(self) -> str:

@@ -11,7 +11,7 @@ from sideman.engine.harmony.learned import offline_costs, surprise
 from sideman.engine.harmony.rehearsal import Plan
 from sideman.engine.harmony.scorer import TableScorer
 from sideman.engine.harmony.search import DEPTH, Search
-from sideman.engine.harmony.style import Style, View, triads_of
+from sideman.engine.harmony.style import TRIADS, Style, View, triads_of
 from sideman.engine.harmony.taste import Pace, Speller, Taste
 from sideman.engine.pulse.quantizer import Step
 
@@ -40,40 +40,48 @@ class Hindsight:
         labels = self._decode(lambda part: self._table.price_all(steps[part]), len(steps))
         return np.asarray(self.style.label_key[labels] // 2)
 
-    def pricer(self, steps: Sequence[Step]) -> Pricer:
-        """What gives the prices of a stretch of steps. With a network, the table first finds the keys to hear it in."""
+    def pricer(self, steps: Sequence[Step], rows: Array | None = None) -> Pricer:
+        """What gives the prices of a stretch of steps, whose context's rows may be known already.
+
+        With a network, the table first finds the keys to hear it in.
+        """
         style = self.style
         if not style.network:
             return lambda part: self._table.price_all(steps[part])
         signatures = self.signatures(steps)
-        costs = offline_costs(style, style.network, Context(style.view is View.FIRST).of_whole(steps)[0], signatures)
+        rows = Context(style.view is View.FIRST).of_whole(steps)[0] if rows is None else rows
+        costs = NETWORK * offline_costs(style, style.network, rows, signatures)
+        elsewhere = np.float32(OTHER_KEY) * (np.arange(12)[:, None] != style.label_key // 2)
 
         def price(part: slice) -> Array:
-            elsewhere = np.float32(OTHER_KEY) * (signatures[part, None] != style.label_key // 2)
-            prices: Array = TABLE * self._table.price_all(steps[part]) + elsewhere
-            return prices + NETWORK * costs[part][:, style.label_entry]
+            prices = self._table.price_all(steps[part])
+            prices *= TABLE
+            prices += elsewhere[signatures[part]]
+            prices += costs[part].take(style.label_entry, 1)
+            return prices
 
         return price
 
     def harmonizations(self, steps: Sequence[Step], pricer: Pricer | None = None) -> Iterator[Array]:
         """The labels of the best, and then of others that each avoid those before."""
-        price, used = pricer or self.pricer(steps), np.zeros((len(steps), 24), np.float32)
+        price, used = pricer or self.pricer(steps), np.zeros((len(steps), TRIADS), np.float32)
+        labels = self._decode(lambda part: price(part) + self._taste, len(steps))
         while True:
-            labels = self._decode(lambda part: price(part) + self._taste + used[part][:, self._triads], len(steps))
             yield labels
             used[np.arange(len(steps)), self._triads[labels]] += self._scale * STALE
+            labels = self._decode(lambda part: price(part) + self._taste + used[part][:, self._triads], len(steps))
 
     def _decode(self, pricer: Pricer, steps: int) -> Array:
         size = DEPTH // 2
         return self._search.decode(pricer(slice(start, start + size)) for start in range(0, steps, size))
 
 
-def audition(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> tuple[Style, str]:
+def audition(styles: Sequence[Style], taste: Taste, steps: Sequence[Step], rows: Array) -> tuple[Style, str]:
     """The one that foresees the start of the melody best, and the name of the best whose patterns would suit."""
     if len(styles) == 1:
         return styles[0], styles[0].name
-    steps = steps[:AUDITION]
-    signatures, rows = Hindsight(styles[0], taste).signatures(steps), Context().of_whole(steps)[0]
+    steps, rows = steps[:AUDITION], rows[: AUDITION + 1]
+    signatures = Hindsight(styles[0], taste).signatures(steps)
     surprises = {style: surprise(style.network, rows, signatures) for style in styles if style.network}
     ranked = sorted(surprises, key=lambda style: surprises[style] - PERSUASION * (style is styles[0]))
     is_swung = sum(step.lilt for step in steps) > 0
@@ -82,9 +90,10 @@ def audition(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> tu
 
 def plans(styles: Sequence[Style], taste: Taste, steps: Sequence[Step]) -> Iterator[Plan]:
     """Ever more harmonizations of a tune, the best first."""
-    style, feel = audition(styles, taste, steps)
+    rows = Context(styles[0].view is View.FIRST).of_whole(steps)[0]
+    style, feel = audition(styles, taste, steps, rows)
     hindsight = Hindsight(style, taste)
-    for labels in hindsight.harmonizations(steps):
+    for labels in hindsight.harmonizations(steps, hindsight.pricer(steps, rows)):
         choices, last, left = [], -1, False
         entries, keys = style.label_entry[labels].tolist(), style.label_key[labels].tolist()
         for step, entry, key in zip(steps, entries, keys, strict=True):

@@ -53,7 +53,7 @@ class Step(NamedTuple):
 
 def snap(position: float) -> float:
     """The nearest grid point within the step."""
-    return _NEAREST[round(min(max(position, 0.0), 1.0) * _FINENESS)]
+    return 0.0 if position <= 0 else 1.0 if position >= 1 else _NEAREST[round(position * _FINENESS)]
 
 
 class Quantizer:
@@ -73,7 +73,7 @@ class Quantizer:
         self.release(position)
         pitch = round(exact)
         start = min(snap(position), GRID[-2])
-        earlier = (note for note in self.step.notes if note.start < start)  # not a grace note that shares its place
+        earlier = [note for note in self.step.notes if note.start < start]  # not a grace note that shares its place
         self._set((*earlier, Note(pitch, start, 1 - start, True, exact - pitch)))
         self._pitch, self._bend = pitch, exact - pitch
 
@@ -100,4 +100,5 @@ class Quantizer:
         self._set(tuple(notes))
 
     def _set(self, notes: tuple[Note, ...]) -> None:
-        self.step = Step(self.step.strength, notes, *self.step[2:])
+        strength, _, place, metre, seconds, left = self.step
+        self.step = Step(strength, notes, place, metre, seconds, left)

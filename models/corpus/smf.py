@@ -6,6 +6,7 @@ notes that are never released, and cuts a track at each program change. Real fil
 
 import struct
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sideman.engine.errors import SidemanError
@@ -100,15 +101,18 @@ def write(division: int, tracks: Iterable[Iterable[tuple[int, Sequence[int]]]]) 
         for tick, event in track:
             wait, now = tick - now, tick
             while wait > LONGEST_WAIT:
-                body.extend((0xFF, 0xFF, 0xFF, 0x7F, *meta(TEXT, b"")))
+                body += _variable_length(LONGEST_WAIT) + meta(TEXT, b"")
                 wait -= LONGEST_WAIT
-            if wait > 0x7F:
-                body.extend([0x80 | wait >> shift & 0x7F for shift in (21, 14, 7) if wait >> shift])
-            body.append(wait & 0x7F)
+            body += _variable_length(wait)
             body.extend(event)
         body.extend(b"\0" + meta(END_OF_TRACK, b""))
         chunks.append(b"MTrk" + len(body).to_bytes(4) + body)
     return b"MThd" + struct.pack(">IHHH", 6, 1, len(chunks), division) + b"".join(chunks)
+
+
+@lru_cache(maxsize=4096)
+def _variable_length(number: int) -> bytes:
+    return bytes([*(0x80 | number >> shift & 0x7F for shift in (21, 14, 7) if number >> shift), number & 0x7F])
 
 
 def meta(kind: int, content: bytes) -> bytes:

@@ -20,8 +20,8 @@ def multitrack(result: Result) -> bytes:
         conductor.append((tick * scale, smf.meta(smf.TIME_SIGNATURE, bytes(signature))))
     tracks = []
     for channel, messages in result.parts.items():
-        ticks = (source.tick_at([message.time for message in messages]) * scale).round().astype(int).tolist()
-        events = zip(ticks, (message.data for message in messages), strict=True)
+        times, contents = zip(*messages, strict=True)
+        events = zip((source.tick_at(np.array(times)) * scale).round().astype(int).tolist(), contents, strict=True)
         tracks.append([(0, smf.meta(smf.NAME, PARTS[channel].encode())), *events])
     return smf.write(source.ticks_per_quarter * scale, [sorted(conductor), *tracks])
 

@@ -1,9 +1,11 @@
 """What the player and the band played, and the kinds of file that it can become."""
 
 import importlib
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 
 from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Midi, Order
@@ -44,26 +46,23 @@ class Result:
     @cached_property
     def parts(self) -> dict[int, list[Midi]]:
         """By channel, the player's among them, with whatever that left sounding released."""
-        roles, parts = Settings(solo=self.solo), dict[int, list[Midi]]()
+        roles, parts = Settings(solo=self.solo), defaultdict[int, list[Midi]](list)
         own = BASS if self.solo else MELODY
         line, end = OneChannel(own), max(self.performance.end, self.performance.events[-1].time)
         for event in self.performance.events:
             if type(event) is Midi:
-                parts.setdefault(own, []).extend(Midi(event.time, message) for message in line.convert(event.data))
+                for data in line.convert(event.data):
+                    parts[own].append(event if data == event.data else Midi(event.time, data))
             elif type(event) is Order and event.name in ("solo", "style"):
                 roles = roles.changed({event.name: event.value})
                 if roles.solo != (own == BASS):
-                    parts.setdefault(own, []).extend(Midi(event.time, message) for message in line.release())
+                    parts[own] += (Midi(event.time, data) for data in line.release())
                     line = OneChannel(own := BASS if roles.solo else MELODY)
-        parts.setdefault(own, []).extend(Midi(end, message) for message in line.release())
+        parts[own] += (Midi(end, data) for data in line.release())
         for action in self.actions:
-            if type(action) is Midi and action.data[0] < 0xF0:
-                parts.setdefault(action.data[0] & 0x0F, []).append(action)
-        return {
-            channel: sorted(parts[channel], key=lambda message: message.time)
-            for channel in sorted(parts)
-            if parts[channel]
-        }
+            if type(action) is Midi and (status := action.data[0]) < 0xF0:
+                parts[status & 0x0F].append(action)
+        return {channel: sorted(parts[channel], key=itemgetter(0)) for channel in sorted(parts) if parts[channel]}
 
     def write(self, path: Path) -> None:
         write_whole(path, writer(path.suffix)(self))

@@ -154,7 +154,8 @@ def test_auto_tells_a_jig_from_a_pop_song():
     choices = [styles.load(styles.shipped_path(name)).style for name in styles.AUTO_CHOICES]
     ballad = "-:.5 E4:.25 G4:.25 A4:.25 A4:.5 G4:.5 A4:.5 C5:1.25 -:.5 C5:.25 D5:.25 E5:.25 D5:.5 C5:.5 A4:.5 G4:1.25 "
     for name, tune in (("folk", song(JIG, 100, Metre(6, 8))), ("pop", song(ballad * 4, 72))):
-        assert audition(choices, Taste(), example(tune, Recipe()).steps)[0].name == name
+        steps = example(tune, Recipe()).steps
+        assert audition(choices, Taste(), steps, Context().of_whole(steps)[0])[0].name == name
 
 
 def test_a_distant_key_is_named_within_four_bars():
