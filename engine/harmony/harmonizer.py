@@ -13,7 +13,7 @@ from sideman.engine.harmony.learned import LiveScorer
 from sideman.engine.harmony.policy import Policy
 from sideman.engine.harmony.scorer import TableScorer
 from sideman.engine.harmony.search import Search
-from sideman.engine.harmony.style import TRIADS, Style, View, triads_of
+from sideman.engine.harmony.style import Style, View, triads_of
 from sideman.engine.harmony.taste import Speller, Taste
 from sideman.engine.pulse.conductor import Resolution
 from sideman.engine.pulse.quantizer import Step
@@ -207,6 +207,6 @@ class LiveHarmonizer:
         odds = self.ear.policy.changes[now]
         if self.ear.learned:
             odds = np.sqrt(odds) * self.ear.learned.next_odds(signature)
-        chances = odds.tolist()
-        likeliest, total = sorted(range(TRIADS), key=chances.__getitem__)[: -ALTERNATIVES - 1 : -1], sum(chances)
-        return tuple((CHORDS[n - n % 12 + (n + signature) % 12], chances[n] / total) for n in likeliest)
+        chances, likeliest = odds.tolist(), odds.argsort()[: -ALTERNATIVES - 1 : -1].tolist()
+        total = sum(chances)
+        return tuple([(CHORDS[n - n % 12 + (n + signature) % 12], chances[n] / total) for n in likeliest])

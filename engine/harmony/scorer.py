@@ -81,7 +81,8 @@ class TableScorer:
         """float32 (1, labels), valid until the next call. The step need not be over. Real-time safe."""
         describe(step, self._view, self._row)
         _consume(self._features, self._table, self._base, self._prices)
-        self._obey(step, self._prices[0])
+        if step.left:
+            self._obey(step.left, self._prices[0])
         return self._prices
 
     def weigh(self, step: Step, forecast: Array, belief: Array) -> None:
@@ -96,8 +97,9 @@ class TableScorer:
     def price_all(self, steps: Sequence[Step]) -> Array:
         """float32 (steps, labels)"""
         prices = self.price_features(describe_all(steps, self._view))
-        for step, row in zip(steps, prices, strict=True):
-            self._obey(step, row)
+        for index, step in enumerate(steps):
+            if step.left:
+                self._obey(step.left, prices[index])
         return prices
 
     def price_features(self, features: Array) -> Array:
@@ -106,10 +108,9 @@ class TableScorer:
         _consume(features, self._table, self._base, prices)
         return prices
 
-    def _obey(self, step: Step, prices: Array) -> None:
-        if step.left:
-            played = sum({1 << pitch % 12 for pitch in step.left})
-            _add_left_hand(played, step.left[0] % 12, self._tones, self._label_entry, prices)
+    def _obey(self, left: tuple[int, ...], prices: Array) -> None:
+        played = sum({1 << pitch % 12 for pitch in left})
+        _add_left_hand(played, left[0] % 12, self._tones, self._label_entry, prices)
 
 
 @kernel
@@ -128,13 +129,12 @@ def _consume(features: Array, table: Array, base: Array, prices: Array) -> None:
 
 @kernel
 def _believe(forecast: Array, prices: Array, belief: Array) -> None:
-    cheapest = np.inf
+    cheapest = np.float32(np.inf)
     for price in prices[0]:
-        cheapest = min(cheapest, price)
+        if price < cheapest:
+            cheapest = price
     for label in range(len(belief)):
-        belief[label] = (
-            forecast[label] * np.exp(np.float32(cheapest) - prices[0, label]) if forecast[label] > 0 else 0.0
-        )
+        belief[label] = forecast[label] * np.exp(cheapest - prices[0, label]) if forecast[label] > 0 else 0.0
 
 
 @kernel

@@ -64,6 +64,8 @@ class Tracker:
         self._readings = np.zeros(1, consensus.READING)
         self._reading = self._readings[0]
         self._variance, self._expected = self._reading["variance"], self._reading["expected"]
+        self._beat, self._period = self._readings["beat"], self._readings["period"]  # quicker than by their names
+        self._first_ahead = self._readings["first_ahead"]
         self._given_metre, self._elasticity = metre, elasticity
         self._count: Count | None = None
         self._last = -NEVER  # the time that the guesses count from
@@ -78,20 +80,19 @@ class Tracker:
         cues.describe(self._past, now / SECOND, onset.pitch, onset.velocity, onset.held_before / SECOND, self._cues)
         self._cues[cues.COUNTED] = bool(self._count)
         self._network.step()
-        self._evidence[_IN_THREE] += self._triple.hear(onset, self._timeline.period)
+        if odds := self._triple.hear(onset, self._timeline.period):
+            self._evidence[_IN_THREE] += odds
         interval, self._last = (now - self._last) / SECOND, now
         guesses.hear(self._population, interval, self._evidence)
         pulse, bar = LOYALTIES[(self._steady_notes >= SURE_FOR) + (self._steady_notes >= 2 * SETTLED)]
         loyalty = pulse, COUNTED_BAR if self._count else bar
         population = self._population
-        before = float(reading["period"])
+        before = self._period.item()
         consensus.agree(population.guesses, self._state["guesses"], population.gaps, self._readings, interval, *loyalty)
-        octaves = math.log2(reading["period"] / before)
+        octaves = math.log2(self._period.item() / before)
         doubles = reading["changed"] and abs(abs(octaves) - 1) < 0.15
         if doubles and self._steady_notes >= SETTLED and abs(self._octaves + round(octaves)) <= 1:
-            self._octaves += round(
-                octaves
-            )  # half or double time may be the better reading, but the band has its groove
+            self._octaves += round(octaves)  # half or double time may read better, but the band has its groove
         elif reading["changed"] or (reading["confidence"] < SURE and self._steady_notes < SURE_FOR):
             self._steady_notes = self._octaves = 0
         else:
@@ -107,7 +108,7 @@ class Tracker:
             metres |= 1 << METRES.index(Metre(6, 8))
         before, period = (self._last - count.time) / SECOND, count.period / SECOND
         guesses.count_in(self._population, metres, count.place, -before, period, count.doubt)
-        self._reading["beat"], self._reading["period"] = count.place + before / period, period
+        self._beat[0], self._period[0] = count.place + before / period, period
         self._reading["metre"], self._reading["expected"] = nearest_metre(count.metre), 0
         self._steady_notes, self._octaves, self._timeline = SURE_FOR, 0, count.timeline
         return self._timeline
@@ -117,9 +118,8 @@ class Tracker:
 
         The best wait is the one most likely to land within TOGETHERNESS of a normally distributed beat.
         """
-        reading = self._reading
-        beats = float(reading["beat"]) + (time - self._last) / SECOND / float(reading["period"])
-        ahead = round(beats) - int(reading["first_ahead"])
+        beats = self._beat.item() + (time - self._last) / SECOND / self._period.item()
+        ahead = round(beats) - self._first_ahead.item()
         if not 0 <= ahead < consensus.AHEAD or abs(beats - round(beats)) > 0.1:
             return 0
         best = -self._variance.item(ahead) * math.log(1.001 - self._expected.item(ahead)) / (2 * TOGETHERNESS)
@@ -136,11 +136,11 @@ class Tracker:
             self._triple = TripleTime()
             self._last = now
         self._state["guesses"] = self._state["counted_metres"] = self._steady_notes = self._octaves = 0
-        self._reading["beat"], self._reading["period"] = 0, 100
+        self._beat[0], self._period[0] = 0, 100
         self._count, self._timeline = None, Timeline(now, SECOND)
 
     def _publish(self, now: int) -> Timeline:
-        beat, period = float(self._reading["beat"]), float(self._reading["period"]) * SECOND
+        beat, period = self._beat.item(), self._period.item() * SECOND
         heard = METRES[self._reading["metre"]]
         metre = self._count.metre if self._count and self._reading["counted"] else self._given_metre or heard
         if metre == Metre(2) and not self._given_metre:
