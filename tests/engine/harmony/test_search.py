@@ -56,17 +56,17 @@ def test_a_piece_longer_than_the_trace_is_decoded_whole(seed):
 
 def test_steps_allocate_nothing():
     script = """
-import numpy as np
+import numba, numpy as np
 from numba.core.runtime import rtsys
 from sideman.engine.harmony.search import Search
 from sideman.models.store import styles
 style = styles.load(styles.shipped_path("folk")).style
 search = Search(style.graph)
-for steps in (1, 1, 300):
+for step in (search.advance, numba.njit(lambda prices: prices.copy())):
     before = rtsys.get_allocation_stats().alloc
-    search.advance(np.random.default_rng(0).random((steps, len(style.label_key)), np.float32))
+    step(np.random.default_rng(0).random((300, len(style.label_key)), np.float32))
     print(rtsys.get_allocation_stats().alloc - before)
 """
     counted = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"NUMBA_NRT_STATS": "1"})
-    _, one_step, many_steps = map(int, counted.split())
-    assert many_steps == one_step > 0  # numba wraps each argument once a call
+    searching, copying = map(int, counted.split())
+    assert searching == 0 < copying
