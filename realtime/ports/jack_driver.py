@@ -33,6 +33,8 @@ class _Side:
 
     def __init__(self, client: jack.Client, is_input: bool, bell: int = -1) -> None:
         self.client, self.ring = client, jack.RingBuffer(QUEUE * LETTER.size)
+        self.ring.write(bytes(self.ring.size))  # or the callback would be the first to touch its pages
+        self.ring.reset()
         self.ports = client.midi_inports if is_input else client.midi_outports
         self._prefix, self._spare = "from" if is_input else "to", list[int]()
         self._words = np.zeros(jack_cycle.WORDS, np.int64)

@@ -1,4 +1,4 @@
-"""The time and memory of each command as a user meets it, on a small input and a large one."""
+"""The time and memory of each command on a small input and a large one. The first run also compiles kernels."""
 
 import os
 import tempfile
@@ -29,6 +29,9 @@ with tempfile.TemporaryDirectory() as scratch, jack_server("sideman-benchmark", 
     print("The example; six minutes")
     for words in ("replay", "harmonize", "harmonize --sheet", "harmonize --picture", "harmonize --audio"):
         show(words, *([*words.split(), tune, "--out", out] for tune in tunes))
+    print("An hour")
+    for verb in ("replay", "harmonize"):
+        show(verb, [verb, medley_file(chosen(options), 60, scratch), "--out", out])
     solos = EXAMPLE, max(options.solos.glob("*.mid"), key=lambda path: path.stat().st_size)
     print("The example; the largest solo")
     show("draw", *(["draw", solo, "--out", out / "x.png"] for solo in solos))

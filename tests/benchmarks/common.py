@@ -1,10 +1,8 @@
 """What the benchmarks share."""
 
 import argparse
-import os
 import subprocess
 import sys
-import time
 from itertools import cycle
 from pathlib import Path
 
@@ -19,6 +17,13 @@ from sideman.realtime.replay.performance import perform
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 SIDEMAN = [Path(sys.executable).with_name("sideman")]
+TIMER = """
+import os, sys, time  # in a small process, since a child's peak starts from its parent's
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
 
 
 def arguments(about, most):
@@ -67,8 +72,7 @@ def medley_file(files, minutes, folder):
 
 def timed(*words):
     """A command's seconds, and its megabytes at the peak."""
-    start = time.perf_counter()
-    process = subprocess.Popen([*SIDEMAN, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, words
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    command = [sys.executable, "-S", "-c", TIMER, *SIDEMAN, *map(str, words)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return tuple(map(float, done.stdout.split()[-2:]))
