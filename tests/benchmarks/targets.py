@@ -43,7 +43,7 @@ if __name__ == "__main__":
     parser = arguments(__doc__, most=60)
     parser.add_argument("--sheets", nargs="+", type=Path, help="melodies that keep to their tempo maps, to harmonize")
     parser.add_argument("--python", required=True, help="one that has note-seq; see against_note_seq.py")
-    parser.add_argument("--minutes", type=float, default=20, help="over real ports")
+    parser.add_argument("--minutes", type=float, default=20, help="over real ports; 0 leaves that out")
     options = parser.parse_args()
     files = chosen(options)
     with tempfile.TemporaryDirectory() as scratch:
@@ -51,10 +51,11 @@ if __name__ == "__main__":
         with jack_server("sideman-benchmark"):
             print("From the command to ready (target: 1 s, and 15 s the first time)")
             starting(scratch)
-            print("Over JACK (targets: 0.2 and 0.5 ms behind the echo; lateness 0.5 ms; 10% and 3% of a core; 200 MB)")
-            wire.report(wire.measure(files, options.minutes))
-            print("The same with the page open and sounding")
-            wire.report(wire.measure(files, options.minutes / 5, page=True))
+            if options.minutes:
+                print("Over JACK (targets: the echo + 0.2 and 0.5 ms; lateness 0.5 ms; 10% and 3% of a core; 200 MB)")
+                wire.report(wire.measure(files, options.minutes))
+                print("The same with the page open and sounding")
+                wire.report(wire.measure(files, options.minutes / 5, page=True))
         print("replay (target: 500 times real time)")
         replaying(files, scratch)
         print("harmonize (target: 20 times note-seq)")
