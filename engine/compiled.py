@@ -5,10 +5,9 @@ numba's cache does not notice an edit to a kernel called from another file, so k
 
 import contextlib
 import importlib
+import json
 import sys
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,7 +22,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Arithmetic may be reordered, but infinities keep their meaning.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"}, "no_cfunc_wrapper": True}
-_STAMP = zlib.crc32(Path(__file__).read_bytes())
+_REAL_TIME = _OPTIONS | {"_nrt": False}
+_FOR_C = {"error_model": "numpy", "_nrt": False}
 
 
 def _import_without_scipy(module: str) -> None:
@@ -45,7 +45,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def _index_key(self, signature: object, codegen: object) -> object:
         """numba's own would outlast a change to the options here."""
-        return super()._index_key(signature, codegen), _STAMP
+        return super()._index_key(signature, codegen), json.dumps([_OPTIONS, _REAL_TIME, _FOR_C], default=sorted)
 
     def save_overload(self, signature: object, compiled: object) -> None:
         with contextlib.suppress(OSError):
@@ -61,7 +61,7 @@ def _cache(compiled: Any, function: Callable[..., Any]) -> Any:
 
 def kernel(function: Function) -> Function:
     """Compiles on first use. It cannot allocate, and so is real-time safe, and spared the counting of references."""
-    return cast(Function, _cache(numba.njit(nogil=True, _nrt=False, **_OPTIONS)(function), function))
+    return cast(Function, _cache(numba.njit(nogil=True, **_REAL_TIME)(function), function))
 
 
 def offline_kernel(function: Function) -> Function:
@@ -73,7 +73,7 @@ def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
     """For a function that C calls, at its `address`. It is compiled, or loaded, at once."""
 
     def compile_for_c(function: Callable[..., Any]) -> Any:
-        compiled = CFunc(function, (signature.args, signature.return_type), {}, {"error_model": "numpy", "_nrt": False})
+        compiled = CFunc(function, (signature.args, signature.return_type), {}, dict(_FOR_C))
         _cache(compiled, function).compile()
         return compiled
 
@@ -82,7 +82,7 @@ def callback(signature: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def subkernel(function: Function) -> Function:
     """For one that only kernels call, which compiles sooner for that."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_REAL_TIME)(function))
 
 
 def inlined(function: Function) -> Function:
