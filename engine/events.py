@@ -36,6 +36,18 @@ class Midi(NamedTuple):
         return self.data[0] & 0xF0 == NOTE_ON and self.data[2] > 0
 
 
+class Heard(NamedTuple):
+    """A note was made out in sound, some time after it began. Its bends and its end are plain MIDI."""
+
+    time: int
+    data: tuple[int, ...]  # a note-on
+    began: int
+
+    @property
+    def midi(self) -> Midi:
+        return Midi(self.time, self.data)
+
+
 class Sync(NamedTuple):
     """A clock outside says where the beat is from now on, or that it has stopped."""
 
@@ -112,5 +124,5 @@ class Following(NamedTuple):
     song: Song | None
 
 
-Event = Midi | Sync | Order
+Event = Midi | Heard | Sync | Order
 Action = Midi | Beat | Harmony | Outlook | Groove | Tap | Following

@@ -12,7 +12,7 @@ from sideman.engine.band.arranger import Arrangement
 from sideman.engine.band.bandleader import Bandleader
 from sideman.engine.core.agenda import Agenda
 from sideman.engine.core.responder import Responder
-from sideman.engine.events import Action, Cue, Event, Midi, Order, Sync
+from sideman.engine.events import Action, Cue, Event, Heard, Midi, Order, Sync
 from sideman.engine.harmony.handover import Handover
 from sideman.engine.harmony.harmonizer import BEGIN, MOMENT, PONDER, Harmonizer
 from sideman.engine.listener.listener import Listener
@@ -58,6 +58,8 @@ class Accompanist:
             self._timekeeper.sync(event)
         elif isinstance(event, Order):
             self._obey(event)
+        elif isinstance(event, Heard):
+            self._hear_note(event.midi)
         elif not self._timekeeper.takes(event):
             (self._hear_note if event.is_note_on else self._hear_other)(event)
         self._check_silence(now)

@@ -13,6 +13,7 @@ from sideman.engine.events import (
     Following,
     Groove,
     Harmony,
+    Heard,
     Midi,
     Order,
     Outlook,
@@ -59,6 +60,8 @@ def header(settings: dict[str, str], models: dict[str, str]) -> str:
 def event_line(event: Event) -> str:
     if isinstance(event, Midi):
         return f'[{event.time}, "in", {list(event.data)}]\n'
+    if isinstance(event, Heard):
+        return f'[{event.time}, "in", {list(event.data)}, {event.began}]\n'
     if isinstance(event, Order):
         return json.dumps([event.time, "order", event.name, event.value]) + "\n"
     if event.timeline is None:
@@ -134,7 +137,7 @@ def read_take(path: Path) -> Take:
             raise
         except (AttributeError, IndexError, KeyError, OverflowError, RecursionError, TypeError, ValueError) as error:
             raise SidemanError(f"it is not a Sideman take, or is damaged at line {number}") from error
-    if not any(isinstance(event, Midi) and event.is_note_on for event in events):
+    if not any(isinstance(event, Heard) or (isinstance(event, Midi) and event.is_note_on) for event in events):
         raise SidemanError("it has no notes")
     if end > LONGEST_TAKE:
         raise SidemanError("it is longer than the limit of 48 hours")
@@ -178,6 +181,15 @@ def _midi(time: int, data: list[int]) -> Midi:
     return Midi(time, tuple(data))
 
 
+def _input(time: int, data: list[int], began: int | None = None) -> Midi | Heard:
+    message = _midi(time, data)
+    if began is None:
+        return message
+    if not (message.is_note_on and isinstance(began, int) and time - MINUTE <= began <= time):
+        raise ValueError
+    return Heard(*message, began)
+
+
 def _beat(time: int, place: int, metre: str, tempo: float) -> Beat:
     if not (1 <= place <= 99 and SLOWEST / 10 <= tempo <= FASTEST * 10):
         raise ValueError
@@ -197,6 +209,6 @@ def _song(time: int, _: str = "", song: object = None) -> Following:
 
 
 _HEAD = "settings", "models"
-_EVENTS: dict[str, Callable[..., Event]] = {"in": _midi, "sync": _sync}
+_EVENTS: dict[str, Callable[..., Event]] = {"in": _input, "sync": _sync}
 _EVENTS["order"] = lambda time, name, value: Order(time, str(name), str(value))
 _ACTIONS: dict[str, Callable[..., Action]] = {"out": _midi, "beat": _beat, "chord": _chord, "tap": _tap, "song": _song}
