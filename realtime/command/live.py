@@ -1,6 +1,7 @@
 """Implements `sideman play` and `sideman ports`."""
 
 import gc
+import json
 import secrets
 import signal
 from argparse import Namespace
@@ -27,6 +28,8 @@ STAGE_BACKLOG = 2**18  # bytes
 
 
 def play(options: Namespace) -> int:
+    if options.share and options.no_page:
+        raise SidemanError("--share shares the page, so it cannot go with --no-page")
     gc.disable()  # until all is loaded
     if windows.supply_cpp_runtime():
         say(f"Sideman is making do without {windows.RUNTIME_ADVICE}")
@@ -38,7 +41,7 @@ def play(options: Namespace) -> int:
         stack.callback(learner.close, timeout=0.5)
         stage = None
         if not options.no_page:
-            stage = Worker(launch.serve, options.port, backlog=STAGE_BACKLOG)
+            stage = Worker(launch.serve, options.port, options.share, backlog=STAGE_BACKLOG)
             stack.callback(stage.close, timeout=0.5)
         _play(options, api, writer, learner, stage, stack)
     return 0
@@ -86,8 +89,11 @@ def _play(
         synth = stack.enter_context(closing(fluidsynth.Synth(setup.soundfont, api)))
     writer.greeting()
     learner.greeting()
-    if stage and (address := stage.greeting()):
+    if stage and (greeting := stage.greeting()):
+        address, _, sharing = greeting.partition(" ")
         say(f"The stage is at {address}")
+        if sharing:
+            say(json.loads(sharing))
         stage.write("open\n" * (not options.no_browser))
         stage.flush()
     warmup.warm_up(settings, bool(stage or setup.bindings), [partial(driver, api)] if api else [])

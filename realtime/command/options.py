@@ -111,6 +111,7 @@ def parser() -> argparse.ArgumentParser:
     play.add_argument("--take", metavar="FILE", type=Path, help="where to log the take (default: your data folder)")
     play.add_argument("--no-page", action="store_true", help="use the terminal alone")
     play.add_argument("--no-browser", action="store_true", help="serve the page, but do not open it")
+    play.add_argument("--share", action="store_true", help="serve the page to your local network too, by a secret link")
     play.add_argument("--port", type=int, default=7433, help="the page's (default: 7433, or any that is free)")
     _api_option(play)
     _musical_options(play, "follow, until a MIDI clock appears")

@@ -3,7 +3,7 @@
 import socket
 
 
-def serve(connection: socket.socket, port: int) -> None:
+def serve(connection: socket.socket, port: int, share: bool = False) -> None:
     import asyncio
 
     from sideman.realtime.stage.server import Stage
