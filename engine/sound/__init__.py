@@ -1,0 +1,1 @@
+"""Makes out the notes of a melody in sound."""
