@@ -49,7 +49,7 @@ class Accompanist:
 
     @property
     def due(self) -> int:
-        return self._unweighed.time if self._unweighed else self._agenda.due
+        return self._unweighed.heard if self._unweighed else self._agenda.due
 
     def hear(self, event: Event) -> list[Action]:
         """Takes an event. Events come in order of time, and no earlier than the last `advance`."""
@@ -59,7 +59,7 @@ class Accompanist:
         elif isinstance(event, Order):
             self._obey(event)
         elif isinstance(event, Heard):
-            self._hear_note(event.midi)
+            self._hear_note(event)
         elif not self._timekeeper.takes(event):
             (self._hear_note if event.is_note_on else self._hear_other)(event)
         self._check_silence(now)
@@ -100,7 +100,7 @@ class Accompanist:
 
     def _run(self, until: int) -> None:
         if self._unweighed:
-            self._weigh_note(now := self._unweighed.time)
+            self._weigh_note(now := self._unweighed.heard)
             self._agenda.review(now)
         self._agenda.run(until)
 
@@ -128,12 +128,12 @@ class Accompanist:
         elif self._responder.is_playing or self._timekeeper.is_starting:
             self._end(now, last_chord=True)
 
-    def _hear_note(self, message: Midi) -> None:
+    def _hear_note(self, message: Midi | Heard) -> None:
         now, before, grid = message.time, self._listener.onset, self._timekeeper.grid
         if now < self._deaf_until:
             return
         is_melody, onset = self._listener.strike(message), self._listener.struck
-        self._unweighed = onset if is_melody or onset.time == now else None  # A drum pad is neither hand's.
+        self._unweighed = onset if is_melody or onset.heard == now else None  # A drum pad is neither hand's.
         if not is_melody:
             if grid.awaits_player:
                 self._weigh_note(now)
@@ -149,7 +149,7 @@ class Accompanist:
         before = self._listener.exact_pitch
         self._listener.hear(message)
         if self._listener.exact_pitch != before:
-            self._responder.hear_pitch(message.time, self._listener.exact_pitch)
+            self._responder.hear_pitch(message.time - self._listener.lag, self._listener.exact_pitch)
 
     def _release_overdue(self, now: int) -> None:
         self._hear_other(self._listener.lost_release(now))

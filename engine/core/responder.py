@@ -2,7 +2,7 @@
 
 A held chord sounds with the player's note when that comes near a grid line, and PATIENCE after the line when none does.
 A rhythmic pattern never waits. It plays on the grid from what has been heard so far, and a note that came too late may
-change its next attack.
+change its next attack. A note that is heard late, in sound, is waited for that much longer, and counts where it began.
 """
 
 from sideman.engine.band.bandleader import Bandleader
@@ -40,7 +40,7 @@ class Responder:
 
     def hear_note(self, now: int, line: Line) -> None:
         """Answers a melody note, if it is a tune's first or the one that the open step was waiting for."""
-        harmonizer, first, on_line = self._harmony.harmonizer, not self.is_playing, not line.position(now)
+        harmonizer, first, on_line = self._harmony.harmonizer, not self.is_playing, not self._position(line, now)
         if first:
             self.begin(now, line)
         if on_line:
@@ -67,7 +67,7 @@ class Responder:
 
     def place_note(self, now: int) -> None:
         if self.unplaced is not None and (line := self._grid.step):
-            self._quantizer.strike(self.unplaced, position := line.position(now))
+            self._quantizer.strike(self.unplaced, position := self._position(line, now))
             if self._leader.grooving and not position:
                 self.step.move(Move.REOPEN)
         self.unplaced = None
@@ -86,7 +86,8 @@ class Responder:
             self.reflection = now + min(AFTERWARDS, int(line.span / 2))
         if self.step.state is OPEN and not self._leader.grooving:
             waits = self._harmony.harmonizer.listens and not self._quantizer.step.struck
-            self.step.wait_until(now + waits * max(min(PATIENCE, line.early) + self._grid.offset, 0))
+            patience = min(PATIENCE, line.early) + min(self._player.lag, int(line.span / 4))
+            self.step.wait_until(now + waits * max(patience + self._grid.offset, 0))
 
     def hold_chord(self, now: int) -> None:
         self.step.move(Move.STOP_WAITING)
@@ -130,6 +131,10 @@ class Responder:
         """Returns when the left hand will have struck all the keys of its latest stroke."""
         keys = self._player.left_hand
         return self._figure.whole_at(keys) if keys else -NEVER
+
+    def _position(self, line: Line, now: int) -> float:
+        """Returns where the note that has just been heard began."""
+        return line.position(now - self._player.onset.lag)
 
     def _hear_figure(self, now: int) -> None:
         if (keys := self._player.left_hand) and (line := self._grid.step):

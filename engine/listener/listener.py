@@ -3,12 +3,12 @@
 The melody is the top voice, wherever on the keyboard it lies. Until there are signs of a left hand, every note is
 taken for melody but one far under it. A sign is a note struck with a higher one, or one that shares time with a higher
 one as legato does not. One sign may be a slip of the finger. After two, a note goes to the hand that it is nearer to,
-until the last sign is some seconds old.
+until the last sign is some seconds old. A note that was made out in sound is always the melody's.
 """
 
 from collections import deque
 
-from sideman.engine.events import CONTROL, NOTE_OFF, NOTE_ON, RESET_CONTROLLERS, SILENCERS, SUSTAIN, Midi
+from sideman.engine.events import CONTROL, NOTE_OFF, NOTE_ON, RESET_CONTROLLERS, SILENCERS, SUSTAIN, Heard, Midi
 from sideman.engine.listener.player import Onset
 from sideman.engine.midi.pitch_bend import Bends, Scoop
 from sideman.engine.time.units import MILLISECOND, NEVER, SECOND
@@ -30,7 +30,7 @@ class Listener:
         self.pitch: int | None = None
         self.onset = self.struck = Onset(-NEVER, 0, 0, 0)  # The second is the latest of either hand.
         self.recent: deque[int] = deque(maxlen=RECENT)
-        self.loudness, self.interval = 80.0, float(SECOND)
+        self.loudness, self.interval, self.lag = 80.0, float(SECOND), 0
         self.left_hand: dict[int, int] = {}
         self._left: deque[int] = deque(maxlen=RECENT)  # the pitches of the latest signs
         self._last_sign = self._released = -NEVER
@@ -70,9 +70,12 @@ class Listener:
     def has_left_hand(self, time: int) -> bool:
         return len(self._left) > 1 and time - self._last_sign <= SIGNS_LAST
 
-    def strike(self, message: Midi) -> bool:
+    def strike(self, message: Midi | Heard) -> bool:
         """Takes a note-on. Returns whether it is the melody."""
-        time, (status, pitch, velocity) = message
+        time, (status, pitch, velocity), lag = message.time, message.data, 0
+        if isinstance(message, Heard):
+            time = min(max(message.began, self.struck.time + TOGETHER + 1), time)
+            lag = message.time - time
         if self._bends.is_drum(status):
             return False
         if time - self._last_sign > SIGNS_LAST:
@@ -80,8 +83,9 @@ class Listener:
             if time - self.onset.time > SIGNS_LAST and not self._keys:
                 self.recent.clear()
         self._keys[pitch] = time
-        self.struck = Onset(time, pitch, velocity, min(time - self._released, LONGEST_IDLE), len(self._keys) - 1, False)
-        if self.recent and time - self.onset.time <= TOGETHER:
+        idle = min(max(time - self._released, 0), LONGEST_IDLE)
+        self.struck = Onset(time, pitch, velocity, idle, len(self._keys) - 1, False, lag)
+        if self.recent and time - self.onset.time <= TOGETHER and not (lag or self.onset.lag):
             under = pitch <= self.recent[-1]
             if not under:
                 self.recent[-1] = self.pitch = pitch
@@ -90,11 +94,12 @@ class Listener:
                 self._scoop.strike(time, self._bends.of(self._channel))
             self._sort_together(time)
             return not under
-        if self._is_left(pitch, time):
+        if not lag and self._is_left(pitch, time):
             self.left_hand[pitch] = time
             return False
         self.interval += (min(time - self.onset.time, SECOND) - self.interval) / 2
-        self.onset = self.struck = Onset(*self.struck[:-1])
+        self.onset = self.struck = self.struck._replace(is_melody=True)
+        self.lag = (3 * self.lag + lag) // 4 if self.lag and lag else lag
         self.loudness += (velocity - self.loudness) / (4 if self.recent else 1)
         self.recent.append(pitch)
         self.pitch, self._channel = pitch, status & 0x0F
@@ -134,7 +139,7 @@ class Listener:
     def _release(self, pitch: int, time: int) -> None:
         struck = self._keys.pop(pitch)
         self.left_hand.pop(pitch, None)
-        self._released = time
+        self._released = time - self.lag
         for other, other_struck in self._keys.items():
             in_turn, together = other_struck - struck > TOGETHER, abs(other_struck - struck) <= TOGETHER
             enough = max(LEGATO, 0.45 * (time - struck)) if in_turn else SHARING

@@ -13,6 +13,11 @@ class Onset(NamedTuple):
     idle: int  # how long it was since any key came up
     down: int = 0  # how many other keys were down
     is_melody: bool = True
+    lag: int = 0  # how long it had sounded when it was heard
+
+    @property
+    def heard(self) -> int:
+        return self.time + self.lag
 
 
 class Player(Protocol):
@@ -26,6 +31,8 @@ class Player(Protocol):
     def loudness(self) -> float: ...  # a running mean of velocities
     @property
     def interval(self) -> float: ...  # a running mean of the time between onsets
+    @property
+    def lag(self) -> int: ...  # a running mean of how late notes are heard
     @property
     def left_hand(self) -> Mapping[int, int]: ...  # when each of its keys that are down was struck
     def has_left_hand(self, time: int) -> bool: ...

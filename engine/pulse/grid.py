@@ -47,9 +47,10 @@ class Grid:
         assert self.next
         return self.next.timeline
 
-    def follow(self, timeline: Timeline, now: int) -> None:
+    def follow(self, timeline: Timeline, now: int, lag: int = 0) -> None:
+        """The note that gave the timeline may have been heard with a `lag`."""
         was_open = self.next is not None and self.is_open
-        self._aim(timeline, now)
+        self._aim(timeline, now, lag)
         if was_open:
             self.open(now)
 
@@ -74,12 +75,15 @@ class Grid:
         self.next = self.step = None
         self._crossed, self.due = -NEVER, NEVER
 
-    def _aim(self, timeline: Timeline, now: int) -> None:
+    def _aim(self, timeline: Timeline, now: int, lag: int = 0) -> None:
         per_beat = self.resolution.steps_per_beat(timeline.metre)
         span = timeline.period / per_beat
-        earliest = max(self._crossed + min(span, self._crossed_span) * CLOSEST, now - span * LATE)
+        earliest = max(
+            self._crossed + min(span, self._crossed_span) * CLOSEST,
+            now - max(span * LATE, lag + LEAST_EARLY * bool(lag)),
+        )
         beat = math.ceil(timeline.beat_at(earliest) * per_beat) / per_beat
-        if self._is_resumed(timeline, beat - 1 / per_beat, now):
+        if self._is_resumed(timeline, beat - 1 / per_beat, now - lag):
             beat -= 1 / per_beat
         time = timeline.time_of(beat)
         early = int(min(max(timeline.period * EARLY, LEAST_EARLY), MOST_EARLY, span * 0.45))

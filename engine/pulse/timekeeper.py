@@ -135,7 +135,7 @@ class Timekeeper:
         if timeline and self._outside:
             self._doubt_bare_ticks(timeline)
         if timeline and not self._outside:
-            self.grid.follow(timeline, now)
+            self.grid.follow(timeline, now, onset.lag)
 
     def takes(self, message: Midi) -> bool:
         """Hears a message if it is about time rather than music, and returns whether it was."""

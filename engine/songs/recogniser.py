@@ -38,7 +38,7 @@ class Recalled(dict[int, Song]):
     """Names the songs that a take followed, at the times that it did."""
 
     def name(self, onsets: Sequence[Onset], refused: Collection[str]) -> Song | None:
-        return self.get(onsets[-1].time + MOMENT)
+        return self.get(onsets[-1].heard + MOMENT)
 
 
 class IndexRecogniser:

@@ -40,7 +40,7 @@ class Describer:
 
     def hear(self, onset: Onset, features: Array, echoes: Array) -> bool:
         """Takes a note, and returns whether it starts a stroke. If so it fills `features`, and `echoes` with lags."""
-        time, pitch, velocity, idle, down, _ = onset
+        time, pitch, velocity, idle, down, *_ = onset
         return _describe(self.past, self.strokes, time / SECOND, pitch, velocity, down, idle / SECOND, features, echoes)
 
 

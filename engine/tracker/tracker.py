@@ -69,7 +69,7 @@ class Tracker:
             self._is_heard = False  # The band keeps the beat that it was given.
 
     def _weigh(self, onset: Onset) -> Timeline | None:
-        now, reading = onset.time, self._reading
+        now, reading = max(onset.time, self._last), self._reading  # A tap may come before a sung note is heard.
         if not self._describer.hear(onset, self._features, self._state["echoes"]):
             return None
         self._features[features.COUNTED] = bool(self._count)
