@@ -78,10 +78,8 @@ class Grid:
     def _aim(self, timeline: Timeline, now: int, lag: int = 0) -> None:
         per_beat = self.resolution.steps_per_beat(timeline.metre)
         span = timeline.period / per_beat
-        earliest = max(
-            self._crossed + min(span, self._crossed_span) * CLOSEST,
-            now - max(span * LATE, lag + LEAST_EARLY * bool(lag)),
-        )
+        past = max(span * LATE, lag and lag + LEAST_EARLY)
+        earliest = max(self._crossed + min(span, self._crossed_span) * CLOSEST, now - past)
         beat = math.ceil(timeline.beat_at(earliest) * per_beat) / per_beat
         if self._is_resumed(timeline, beat - 1 / per_beat, now - lag):
             beat -= 1 / per_beat
