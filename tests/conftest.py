@@ -1,9 +1,9 @@
 import os
-import shutil
 
 import pytest
 from hypothesis import settings
 from studio import jack_server
+from studio import need as _need
 
 from sideman.realtime.command.main import main
 
@@ -16,11 +16,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"jack", "need"} & set(item.fixturenames):
             item.add_marker(pytest.mark.flaky(reruns=1))
-
-
-def _need(program):
-    if not shutil.which(program):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed")
 
 
 @pytest.fixture

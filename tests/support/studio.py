@@ -14,14 +14,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pytest
 import rtmidi
-from websockets.sync.client import connect
+from page_socket import PageSocket
 
 from sideman.realtime.ports import polled, systems
 
 SIDEMAN = [sys.executable, str(Path(__file__).parents[2] / "launch.py")]
 STARTING = int(os.environ.get("SECONDS_TO_START", 90))  # An emulated machine needs longer.
 POLLING = [sys.executable, __file__]  # the same, with the driver of the other MIDI systems
+DESKTOP = {"width": 1360, "height": 800}
+_DRIVERS = []
 
 
 @contextmanager
@@ -46,7 +49,7 @@ def playing(*options, page=False, api="jack", command=SIDEMAN, env=None):
     process = subprocess.Popen(words + ["--api", api] * bool(api), text=True, process_group=0, env=env, **pipes)
     try:
         process.greeting = wait_for(process, "Ready")
-        process.address = page and re.search(r"http://\S+", process.greeting)[0]
+        process.address = page and re.search(r"stage is at (\S+)", process.greeting)[1]
         yield process
     finally:
         process.send_signal(signal.SIGCONT)
@@ -72,26 +75,62 @@ def wait_for(process, words, seconds=STARTING):
     return said
 
 
-def page_socket(process):
+def page_socket(process, **options):
     """The WebSocket that its page would open."""
-    origin = process.address.strip("/")
-    return connect(f"{origin.replace('http', 'ws')}/socket", origin=origin)
+    return PageSocket(process.address, **options)
+
+
+def need(program):
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is not installed")
 
 
 @contextmanager
-def chromium(address):
-    from playwright.sync_api import sync_playwright
+def _playwright():
+    """Playwright can run only once in a thread, so whoever comes second borrows it."""
+    from playwright.sync_api import expect, sync_playwright
 
+    if _DRIVERS:
+        yield _DRIVERS[0]
+        return
+    expect.set_options(timeout=15_000)
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1360, "height": 800})
-        page.errors = []
-        page.on("pageerror", lambda error: page.errors.append(error))
+        _DRIVERS.append(driver)
+        try:
+            yield driver
+        finally:
+            _DRIVERS.clear()
+
+
+@contextmanager
+def chromium_browser(*arguments):
+    with _playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=arguments)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+@contextmanager
+def tab(browser, address, settings=True, **options):
+    """A page in a browser profile of its own, with its settings open or not. An error in its scripts fails the test."""
+    with browser.new_context(**{"viewport": DESKTOP} | options) as context:
+        if settings:
+            context.add_init_script("if (location.host) localStorage.settings ??= true")
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
+        yield page
+        assert not errors
+
+
+@contextmanager
+def chromium(address, *arguments):
+    """The page, once Sideman has answered it, in a Chromium that was started with those arguments."""
+    with chromium_browser(*arguments) as browser, tab(browser, address) as page:
         page.wait_for_selector("body:not(.offline)")
         yield page
-        assert not page.errors
-        browser.close()
 
 
 class Peer:

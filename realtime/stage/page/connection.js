@@ -2,6 +2,9 @@
 
 const RETRY = 700, PATIENCE = 2000; // These are in milliseconds. Sideman sends something several times a second.
 
+// Every address is relative to the page's own, which may start with a secret.
+export const socketTo = route => new WebSocket(new URL(route, location).href.replace("http", "ws"));
+
 export class Connection {
   state = ""; // It becomes "starting" and then "live", and later perhaps "stalled" or "closed".
 
@@ -13,7 +16,7 @@ export class Connection {
   send(...message) { if (this.socket.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(message)); }
 
   open() {
-    this.socket = new WebSocket(`ws://${location.host}/socket`);
+    this.socket = socketTo("socket");
     this.socket.onopen = () => this.become("starting");
     this.socket.onmessage = ({ data }) => {
       for (const [, kind, ...rest] of JSON.parse(data)) {

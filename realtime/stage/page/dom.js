@@ -4,8 +4,10 @@ export const all = selector => [...document.querySelectorAll(selector)];
 export const byId = id => document.getElementById(id);
 export const signs = text => text.replace(/(?<=[A-G\d])b|^b/g, "♭").replaceAll("#", "♯");
 
-export function make(tag, properties, ...children) {
+// Properties may include `dataset`, and `role` and the like. A child that is false or missing is left out.
+export function make(tag, { dataset, ...properties } = {}, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
+  Object.assign(element.dataset, dataset);
+  element.append(...children.filter(child => child || child === 0));
   return element;
 }

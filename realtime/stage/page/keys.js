@@ -8,7 +8,8 @@ const VELOCITY = 84, NARROWEST = 30; // and pixels for a white key
 
 // A picker's open list has every key. A closed picker has only Space, Enter, the arrows and the like.
 const isPicking = () => CSS.supports("selector(:open)") && document.querySelector("select:open");
-export const isForPlaying = event => !(event.ctrlKey || event.metaKey || event.altKey || isPicking());
+const isTyping = ({ target }) => target.closest?.("dialog, textarea, input:not([type=checkbox], [type=radio], [type=range])");
+export const isForPlaying = event => !(event.ctrlKey || event.metaKey || event.altKey || isPicking() || isTyping(event));
 
 export class Keys {
   constructor(element, send) {
@@ -20,7 +21,7 @@ export class Keys {
     element.onpointerup = element.onlostpointercapture = event => this.hold(`pointer ${event.pointerId}`);
     addEventListener("keydown", event => {
       if (event.metaKey) this.release("letter"); // macOS then reports no key going up.
-      if (!isForPlaying(event)) return;
+      if (!isForPlaying(event) || element.closest("[hidden]")) return;
       const step = LETTERS.indexOf(event.code);
       if (step >= 0 || /^\S$/.test(event.key)) event.preventDefault(); // A slip of the finger must not move a picker.
       if (step >= 0 && !event.repeat) this.hold(`letter ${event.code}`, this.home + step);

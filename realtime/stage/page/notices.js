@@ -1,8 +1,9 @@
 // A notice passes after a while, a standing one stays as long as it is true, and a warning stays until it is dismissed.
+// A report says what a click did or why it failed, and may offer to undo it.
 
 import { all, byId, make } from "./dom.js";
 
-const PASSING = 7000; // This is in milliseconds.
+const PASSING = 7000, MOST_REPORTS = 3; // The first is in milliseconds.
 let standing = "", timer;
 
 export function say(text) {
@@ -20,4 +21,23 @@ export function warn(text, onclick) {
 
 export function dismiss(text) {
   for (const warning of all("#warnings span")) if (warning.textContent === text) warning.parentElement.remove();
+}
+
+// A report that can be undone, or that tells of a failure, stays until it is closed or later ones push it out.
+export function report(text, undo, className = "") {
+  const close = make("button", { className: "plain", ariaLabel: "Close", onclick: () => line.remove() }, "✕");
+  const onclick = () => { line.remove(); attempt(undo); };
+  const line = make("p", { className }, make("span", {}, text), undo && make("button", { onclick }, "Undo"), close);
+  for (const old of all("#reports > p").slice(0, 1 - MOST_REPORTS)) old.remove();
+  byId("reports").append(line);
+  if (!undo && !className) setTimeout(() => line.remove(), PASSING);
+}
+
+// Does something that may fail, and reports the failure.
+export async function attempt(work) {
+  try {
+    return await work();
+  } catch (error) {
+    report(error.message, null, "failure");
+  }
 }

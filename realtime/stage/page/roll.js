@@ -25,7 +25,7 @@ export class Roll {
     this.ink = { line: colour("line"), dim: colour("dim"), raised: colour("raised"), full: colour("ink") };
     let drawn = 0;
     const frame = time => {
-      if (time - drawn > (this.notes.length ? FRAME : 10 * FRAME)) { drawn = time; this.draw(); }
+      if (canvas.clientWidth && time - drawn > (this.notes.length ? FRAME : 10 * FRAME)) { drawn = time; this.draw(); }
       requestAnimationFrame(frame);
     };
     requestAnimationFrame(frame);

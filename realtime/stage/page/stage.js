@@ -1,15 +1,21 @@
 // This connects the page's parts to Sideman, and sounds what Sideman plays.
 
+import * as chart from "./chart.js";
 import { Connection } from "./connection.js";
 import { show, wire } from "./controls.js";
 import { byId, signs } from "./dom.js";
 import { Example } from "./example.js";
 import { isForPlaying, Keys } from "./keys.js";
+import * as microphone from "./microphone.js";
+import * as mixer from "./mixer.js";
+import { announce, on } from "./news.js";
 import { dismiss, keepSaying, say, warn } from "./notices.js";
+import * as practice from "./practice.js";
 import { Roll } from "./roll.js";
 import { BASS, CHORDS, MELODY, PLAYER, Sound } from "./sound.js";
 import { Stand } from "./stand.js";
 import { Timing } from "./timing.js";
+import { startViews, view } from "./views.js";
 
 const TROUBLES = {
   closed: "Sideman is not running. Start it with: sideman play",
@@ -19,7 +25,7 @@ const TROUBLES = {
 const sound = new Sound(), stand = new Stand(), roll = new Roll(byId("roll")), keys = new Keys(byId("keys"), playOwn);
 const timing = new Timing(sound.audio);
 const example = new Example(byId("example"), keys, () => order("end"));
-const connection = new Connection((kind, ...rest) => handlers[kind]?.(...rest), changeState);
+const connection = new Connection(announce, changeState);
 const ranges = new Map(); // This holds each part's range of pitch bend.
 const latencies = [];
 let settings, leads = false, wanting = "";
@@ -45,13 +51,13 @@ function playOwn(data) {
 }
 
 function hear(data, source) {
-  const [status, number, value] = data, part = status & 15, kind = status & 0xf0;
+  const [status, number, value] = data, part = status & 15, kind = status & 0xf0, isPlayers = ["played", "sung"].includes(source);
   if (kind === 0xb0 && number === 6) ranges.set(part, value);
   const bend = kind === 0xe0 ? ((value << 7 | number) - 8192) / 8192 * (ranges.get(part) ?? 2) : 0;
   if (source === "out" && (soundsBand() || kind === 0xc0)) sound.play(part, data, bend, part, timing.when);
   if (source === "played" && soundsBand() && settings.thru) sound.play(PLAYER, data, bend, part);
-  if ((kind === 0x80 || kind === 0x90) && (source === "played" || part === CHORDS)) {
-    keys.light(source === "played" ? "down" : "band", number, kind === 0x90);
+  if ((kind === 0x80 || kind === 0x90) && (isPlayers || part === CHORDS)) {
+    keys.light(isPlayers ? "down" : "band", number, kind === 0x90);
   }
   roll.hear(data, bend);
 }
@@ -80,12 +86,14 @@ function changeState(state) {
     leads = false;
     stand.clear();
   }
+  announce("state", state);
 }
 
 const handlers = {
   clock: (sent, due) => timing.hear(sent, due),
   out: data => hear(data, "out"),
   played: data => hear(data, "played"),
+  sung: data => hear(data, "sung"),
   own: data => hear(data, "own"),
   hush,
   say,
@@ -136,6 +144,8 @@ const handlers = {
   },
 };
 
+for (const [kind, handler] of Object.entries(handlers)) on(kind, handler);
+
 // A browser makes no sound until the page has been touched, so a tab takes the band only once it can be heard.
 const showWake = () => byId("wake").hidden = isAudible();
 for (const gesture of ["focus", "pointerdown", "pointerup", "keydown"]) {
@@ -149,7 +159,14 @@ setTimeout(showWake, 300);
 setInterval(() => byId("level").value = Math.sqrt(sound.level), 100);
 
 const shortcuts = { KeyZ: () => keys.shift(-1), KeyX: () => keys.shift(1), KeyB: () => order("tap"), Escape: () => order("panic") };
-addEventListener("keydown", event => { if (isForPlaying(event) && !event.repeat) shortcuts[event.code]?.(); });
+addEventListener("keydown", event => {
+  if (isForPlaying(event) && !event.repeat && (view() === "play" || event.code === "Escape")) shortcuts[event.code]?.();
+});
 byId("down").onclick = shortcuts.KeyZ;
 byId("up").onclick = shortcuts.KeyX;
 wire(order);
+
+// This is what the page's other parts are given.
+const stage = { order, send: (...message) => connection.send(...message), sound, timing, soundsBand };
+for (const part of [chart, practice, microphone, mixer]) part.start(stage);
+startViews();

@@ -5,11 +5,10 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from aiohttp import WSServerHandshakeError
 from playwright.sync_api import expect
 from scores import left_on, played
-from studio import Peer, chromium, playing, take_rows, wait_for
-from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
+from studio import Peer, chromium, page_socket, playing, take_rows, wait_for
 
 from sideman.engine.events import Midi
 from sideman.realtime.live.settings_file import settings_path
@@ -36,10 +35,6 @@ def is_sounding(page, sounding=True):
     return not sounding
 
 
-def socket_of(process, **options):
-    return connect(process.address.replace("http", "ws") + "socket", **{"origin": process.address[:-1]} | options)
-
-
 def test_with_no_midi_system_the_pages_keys_bring_chords_and_sound(need, tmp_path):
     need("chromium")
     with playing("--take", tmp_path / "x.take", page=True, api="") as process, chromium(process.address) as page:
@@ -56,7 +51,7 @@ def test_with_no_midi_system_the_pages_keys_bring_chords_and_sound(need, tmp_pat
         page.click("[data-order=panic]")
         assert not is_sounding(page, False)
 
-        with socket_of(process) as other:  # a note that the page does not sound itself: this is the band alone
+        with page_socket(process) as other:  # a note that the page does not sound itself: this is the band alone
             other.send(json.dumps(["midi", [0x90, 67, 100]]))
             page.click("[data-order=hold]")
             page.select_option("[data-setting=pattern]", "pad")
@@ -186,9 +181,9 @@ def test_it_serves_this_computers_own_page_alone():
             assert response.status == status
             assert status != 200 or "default-src 'self'" in response.getheader("Content-Security-Policy")
         for origin in ("http://other.example", "null", None):
-            with pytest.raises(InvalidStatus), socket_of(process, origin=origin):
+            with pytest.raises(WSServerHandshakeError), page_socket(process, origin=origin):
                 pass
-        with socket_of(process) as page:
+        with page_socket(process) as page:
             for text in (
                 "?",
                 "[]",
@@ -199,6 +194,6 @@ def test_it_serves_this_computers_own_page_alone():
                 page.send(text)
             wait_for(process, "no pattern called", 10)
             page.send("x" * 5000)
-            with pytest.raises(ConnectionClosed):
+            with pytest.raises(EOFError):
                 list(iter(page.recv, None))
         assert process.poll() is None

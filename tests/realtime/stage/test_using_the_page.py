@@ -1,23 +1,16 @@
 """These tests share one Sideman, with no MIDI system, and one browser. Each starts with a silent band."""
 
-import asyncio
-import json
-import shutil
 import signal
 import socket
-import threading
 import time
-from contextlib import contextmanager
 from itertools import combinations
 
 import psutil
 import pytest
 from playwright.sync_api import expect
-from studio import chromium, playing, take_rows
+from stage_alone import stage_alone
+from studio import DESKTOP, playing, tab, take_rows
 
-from sideman.realtime.stage.server import Stage
-
-DESKTOP = {"width": 1360, "height": 800}
 UPRIGHT, SIDEWAYS = {"width": 360, "height": 640}, {"width": 740, "height": 340}
 WATCH_THE_ROLL = """() => {
   const pen = document.getElementById("roll").getContext("2d"), { clearRect, fillText } = pen;
@@ -32,8 +25,6 @@ WATCH_THE_ROLL = """() => {
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed")
     folder = tmp_path_factory.mktemp("stage")
     options = "--take", folder / "x.take", "--keep-going", "--clock", "fixed", "--tempo", 200
     with playing(*options, page=True, api="", env={"XDG_CONFIG_HOME": str(folder)}) as process:
@@ -42,25 +33,10 @@ def running(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def first_tab(running):
-    expect.set_options(timeout=15_000)
-    with chromium(running.address) as page:
+def first_tab(browser, running):
+    with tab(browser, running.address) as page:
+        page.wait_for_selector("body:not(.offline)")
         yield page
-
-
-@pytest.fixture
-def browser(first_tab):
-    return first_tab.context.browser
-
-
-@contextmanager
-def tab(browser, address, **options):
-    with browser.new_context(**{"viewport": DESKTOP} | options) as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
-        yield page
-        assert not errors
 
 
 @pytest.fixture
@@ -305,17 +281,6 @@ def test_the_letters_play_and_the_arrows_pick(page):
     settle(page)
     assert picker.input_value() in ("swing", "shuffle")
     expect(picker).to_be_focused()
-
-
-@contextmanager
-def stage_alone():
-    """Runs the stage in this process. Yields its address, and a function that speaks for the live loop."""
-    ours, theirs = socket.socketpair()
-    (thread := threading.Thread(target=lambda: asyncio.run(Stage().run(theirs, 0)))).start()
-    with ours, ours.makefile() as lines:
-        yield lines.readline().strip(), lambda *rows: ours.sendall("".join(f"{json.dumps(r)}\n" for r in rows).encode())
-        ours.shutdown(socket.SHUT_WR)
-        thread.join()
 
 
 def test_messages_leave_at_once(browser):

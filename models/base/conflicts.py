@@ -1,0 +1,33 @@
+"""Keeps two tabs, or a tab and a command, from undoing each other's changes to what the user has stored."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+from filelock import BaseFileLock, FileLock
+
+from sideman.engine.base.errors import SidemanError
+
+
+class ConflictError(SidemanError):
+    """Something was changed by somebody else since it was read."""
+
+
+def data_folder() -> Path:
+    return platformdirs.user_data_path("sideman")
+
+
+def changing() -> BaseFileLock:
+    """Returns the lock to hold from reading anything in the data folder until changing it. It may be held twice."""
+    data_folder().mkdir(parents=True, exist_ok=True)
+    return _lock(data_folder() / ".lock")
+
+
+@cache
+def _lock(path: Path) -> BaseFileLock:
+    return FileLock(path)
+
+
+def version_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]

@@ -1,0 +1,3 @@
+// This shows the microphone.
+
+export function start() {}

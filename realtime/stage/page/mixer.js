@@ -1,0 +1,3 @@
+// This shows each part's volume and instrument.
+
+export function start() {}

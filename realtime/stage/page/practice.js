@@ -1,0 +1,3 @@
+// This shows the tools for practice.
+
+export function start() {}
