@@ -63,6 +63,11 @@ class Cue(StrEnum):
     PANIC = "panic"
     NOT_THIS_SONG = "not-this-song"
     KEEP_TUNE = "keep-tune"  # that has been learned, in the songbook
+    NEXT_SONG = "next-song"  # of a set list
+    PREVIOUS_SONG = "previous-song"
+
+
+TRY_CHORD = "try-chord"  # the order to sound the chord that a label names, for a moment
 
 
 class Order(NamedTuple):
@@ -124,5 +129,14 @@ class Following(NamedTuple):
     song: Song | None
 
 
+class Place(NamedTuple):
+    """The beat that was just kept is this one of the song."""
+
+    time: int
+    beat: int
+    shift: int  # semitones up from the written key
+    round: int  # from 0
+
+
 Event = Midi | Heard | Sync | Order
-Action = Midi | Beat | Harmony | Outlook | Groove | Tap | Following
+Action = Midi | Beat | Harmony | Outlook | Groove | Tap | Following | Place

@@ -21,6 +21,7 @@ WORTH_MOVING = 120 * MILLISECOND  # a ringing chord with less to go stops at a c
 MOVED = {CHORDS: 0.65, BASS: 0.9}  # its accent then
 STRINGS = {DOWN: slice(None), WHOLE_CHORD: slice(-4, None), UP: slice(None, -4, -1)}  # that each stroke passes over
 STRING_TO_STRING = 6 * MILLISECOND
+TRIAL = 900 * MILLISECOND  # for which a chord that is tried sounds
 UNDER_A_SOLO = 70, 70, 66
 
 
@@ -94,6 +95,11 @@ class Band:
         """Plays a note of a melody on the chords' instrument."""
         self._strike(time, CHORDS, (pitch,), accent, end)
         self.notes.sung = CHORDS, pitch
+
+    def try_chord(self, time: int, chord: Chord) -> None:
+        """Sounds a chord for a moment, and leaves the tune's own as it is."""
+        bass, voices = Voicer().voice(chord, (HIGHEST,) * 3)
+        self._strike(time, CHORDS, tuple(sorted({bass, *voices})), HELD_ACCENT, time + TRIAL)
 
     def click(self, time: int, place: int) -> None:
         self.notes.strike(time, DRUMS, (HIGH_WOOD_BLOCK if place == 1 else LOW_WOOD_BLOCK,), 1.1, time + CLICK_LENGTH)

@@ -13,7 +13,7 @@ from sideman.engine.band.ending import Ending, last_chord
 from sideman.engine.band.introduction import Introduction
 from sideman.engine.band.patterns import Hit, is_answer
 from sideman.engine.band.phrasing import Phrasing
-from sideman.engine.events import CHORDS, DRUMS, MELODY, Action, Groove, Harmony, Outlook
+from sideman.engine.events import CHORDS, DRUMS, MELODY, Action, Groove, Harmony, Outlook, Place
 from sideman.engine.harmony.harmonizer import Choice, Expected, Feel
 from sideman.engine.listener.player import Player
 from sideman.engine.pulse.grid import Grid
@@ -125,7 +125,7 @@ class Bandleader:
         """Takes a melody note, once it has been answered. If it comes after the ending, the band goes on."""
         self._casting.hear(now)
         self._phrasing.hear(now)
-        self._introduction.stop()
+        self.band.tune = ()  # The chords now keep clear of the player's notes.
         if self._bearings.ending >= 1:
             self._closes = NEVER
         elif self._closes - now < 2 * LEEWAY * self._timeline.period:  # It is the last note, between two beats.
@@ -167,6 +167,8 @@ class Bandleader:
         self._place, self._patience = int(line.beat) % timeline.metre.beats, [OVERDUE, TIE]
         self._phrasing.keep_beat(now, self._place, timeline)
         self._bearings = bearings or self._phrasing.bearings
+        if bearings and bearings.place:
+            self._actions.append(Place(now, *bearings.place, bearings.verse))
         if self.finishing or self._keeps_going:
             ending = timeline.metre.beats - self._place if self.finishing else math.inf
             self._bearings = self._bearings._replace(ending=ending)

@@ -12,12 +12,13 @@ from sideman.engine.band.arranger import Arrangement
 from sideman.engine.band.bandleader import Bandleader
 from sideman.engine.core.agenda import Agenda
 from sideman.engine.core.responder import Responder
-from sideman.engine.events import Action, Cue, Event, Heard, Midi, Order, Sync
+from sideman.engine.events import TRY_CHORD, Action, Cue, Event, Heard, Midi, Order, Sync
 from sideman.engine.harmony.handover import Handover
 from sideman.engine.harmony.harmonizer import BEGIN, MOMENT, PONDER, Harmonizer
 from sideman.engine.listener.listener import Listener
 from sideman.engine.listener.player import Onset
 from sideman.engine.pulse.timekeeper import Timekeeper, Timing
+from sideman.engine.theory.chords import Chord
 from sideman.engine.time.units import MILLISECOND, NEVER
 
 LAST_NOTE = 250 * MILLISECOND  # how late after an ending a note is still the tune's last, and starts no new one
@@ -81,6 +82,14 @@ class Accompanist:
         self._agenda.review(now)
         return self._flush()
 
+    def start_over(self, now: int, timing: Timing) -> list[Action]:
+        """Ends any tune with a last chord, and takes the timing of the next. A clock outside goes on."""
+        self._run(now)
+        self._end(now, last_chord=True)
+        self._timekeeper.start_over(now, timing)
+        self._agenda.review(now)
+        return self._flush()
+
     def retime(self, offset: int, in_form: bool, waits: bool) -> None:
         """Sets how early the beats are played, whether the chords are in a form, and whether the band may wait."""
         self._timekeeper.retime(offset, in_form, waits)
@@ -114,6 +123,8 @@ class Accompanist:
         elif order.name == Cue.START:
             if not self._responder.is_playing:
                 self._timekeeper.start(order.time)
+        elif order.name == TRY_CHORD:
+            self.leader.band.try_chord(order.time, Chord.from_label(order.value))
         elif order.name == Cue.PANIC:
             self._listener.let_go()
             self._end(order.time, last_chord=False)
@@ -183,6 +194,7 @@ class Accompanist:
     def _keep_to_grid(self, now: int) -> None:
         """Opens the next step or, if that is open, crosses its line."""
         if not (grid := self._timekeeper.grid).is_open:
+            self._timekeeper.foresee(now)
             self._responder.open(line := grid.open(now))
             if not self._responder.is_playing and self._timekeeper.brings_band_in(line):
                 self._actions += self._harmony.harmonizer.hear(Order(now, BEGIN))

@@ -3,6 +3,7 @@
 from sideman.engine.listener.player import Onset
 from sideman.engine.pulse.taps import Count
 from sideman.engine.theory.metre import Metre
+from sideman.engine.time.steps import Line
 from sideman.engine.time.timeline import Timeline
 from sideman.engine.time.units import MINUTE
 
@@ -19,6 +20,10 @@ class FixedClock:
             return None
         self.running, self.timeline = True, self.timeline._replace(origin=onset.time)
         return self.timeline
+
+    def foresee(self, line: Line) -> Timeline | None:
+        """Returns another timeline, if one is to start at a line."""
+        return None
 
     def ponder(self) -> None:
         pass

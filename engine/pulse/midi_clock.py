@@ -47,7 +47,7 @@ class TickSmoother:
 
 class ClockIn:
     def __init__(self, metre: Metre) -> None:
-        self._metre = metre
+        self.metre = metre
         self._smoother = TickSmoother()
         self._position = 0  # of the next tick
         self._last_tick = -NEVER
@@ -74,8 +74,8 @@ class ClockIn:
             if self.rolling is not False:
                 interval, origin = self._smoother.interval, self._smoother.time
                 self._position += 1
-                period = interval * TICKS_PER_QUARTER * self._metre.quarters
-                return Timeline(origin - (self._position - 1) * interval, period, self._metre)
+                period = interval * TICKS_PER_QUARTER * self.metre.quarters
+                return Timeline(origin - (self._position - 1) * interval, period, self.metre)
         return None
 
 

@@ -117,6 +117,20 @@ class Timekeeper:
         if self._clock:
             self._clock.allow_waiting(waits)
 
+    def start_over(self, now: int, timing: Timing) -> None:
+        """Takes another timing, between two tunes."""
+        self.timing, self._clock, self._tapper = timing, timing.clock, Tapper(timing.tap, timing.metre)
+        if self._midi:
+            self._midi.metre = timing.metre or Metre()
+        if not self._outside:
+            self._run_click(now)
+
+    def foresee(self, now: int) -> None:
+        """Lets a fixed clock change its tempo or its metre, from the line that is about to open."""
+        clock, line = self._clock, self.grid.next
+        if line and isinstance(clock, FixedClock) and not self._outside and (timeline := clock.foresee(line)):
+            self.grid.follow(timeline, now)
+
     def stop_waiting(self, now: int) -> None:
         if self._kept and self._kept.until < math.inf:
             self.grid.follow(self._kept._replace(until=math.inf), now)

@@ -25,6 +25,7 @@ class Bearings(NamedTuple):
     last: Chord | None = None  # that chord
     tune: Tune = ()  # for the band to play, in an introduction
     is_sure: bool = True  # whether the band may mark its phrases
+    place: tuple[int, int] | None = None  # in a song: its beat, and the semitones up from its written key
 
     def closes(self, bars: int) -> bool:
         """Returns whether this is the last bar of the section, or of a phrase of so many bars within it."""
