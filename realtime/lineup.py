@@ -30,6 +30,7 @@ from sideman.engine.songs.form import Form
 from sideman.engine.songs.harmonizer import SongHarmonizer
 from sideman.engine.songs.landmarks import Landmarks
 from sideman.engine.songs.learned import LearnedTunes
+from sideman.engine.songs.practice import Practice, PracticeClock
 from sideman.engine.songs.recogniser import IndexRecogniser, Recalled, Recogniser
 from sideman.engine.theory.metre import Metre
 from sideman.engine.theory.song import Song
@@ -86,13 +87,13 @@ def digests(settings: Settings) -> dict[str, str]:
     return {path.name: _load(path).digest for path in _paths(settings)} | pulse | {"patterns": written}
 
 
-def _feel(settings: Settings) -> Feel:
+def feel(settings: Settings) -> Feel:
     return styles.feel_of(_load(_paths(settings)[0]).card)
 
 
 def harmonizer(settings: Settings) -> LiveHarmonizer | GrammarHarmonizer:
     if found := form_filter(settings):
-        return GrammarHarmonizer(found, settings.preferences, _feel(settings), settings.seed)
+        return GrammarHarmonizer(found, settings.preferences, feel(settings), settings.seed)
     return LiveHarmonizer(load_styles(settings), settings.preferences)
 
 
@@ -100,23 +101,23 @@ def planned_harmonizer(settings: Settings) -> PlannedHarmonizer:
     if not (found := form_filter(settings)):
         loaded = load_styles(settings)
         return PlannedHarmonizer(partial(offline.plans, loaded, settings.preferences), loaded[0].resolution)
-    make = partial(GrammarHarmonizer, found, settings.preferences, _feel(settings), settings.seed)
+    make = partial(GrammarHarmonizer, found, settings.preferences, feel(settings), settings.seed)
     return PlannedHarmonizer(lambda steps: make().plans(steps), GrammarHarmonizer.resolution)
 
 
 def arrangement(settings: Settings) -> Arrangement:
     """With no pattern given, the band may play any that belongs to a style: its own may have none in some metre."""
     if settings.pattern == AUTO:
-        feels = _feel(settings), *map(styles.feel_of, styles.shipped_cards().values())
-        named = {name for feel in feels for name in feel.patterns}
+        feels = feel(settings), *map(styles.feel_of, styles.shipped_cards().values())
+        named = {name for each in feels for name in each.patterns}
         choices = tuple(pattern for name, pattern in patterns.usable().items() if pattern.styles or name in named)
     else:
         choices = (patterns.load(patterns.paths().get(settings.pattern, Path(settings.pattern))),)
     muted = frozenset(part for part, name in PARTS.items() if name in settings.mute.split(","))
-    feel, feels = _feel(settings), tuple(styles.feel_of(_load(path).card) for path in _paths(settings))
-    shipped = styles.feel_of(styles.shipped_cards()[feel.name]).patterns
-    favoured = frozenset(patterns.own_names()).union(feel.patterns if feel.patterns != shipped else ())
-    asked = settings.voicing, muted, settings.solo, Voicing(feel.voicing), str(settings.model or settings.style)
+    own, feels = feel(settings), tuple(styles.feel_of(_load(path).card) for path in _paths(settings))
+    shipped = styles.feel_of(styles.shipped_cards()[own.name]).patterns
+    favoured = frozenset(patterns.own_names()).union(own.patterns if own.patterns != shipped else ())
+    asked = settings.voicing, muted, settings.solo, Voicing(own.voicing), str(settings.model or settings.style)
     return Arrangement(choices, *asked, favoured, feels, settings.seed)
 
 
@@ -159,12 +160,16 @@ def with_song(settings: Settings, song: CurrentSong, by_ear: Harmonizer | None =
 def accompanist(settings: Settings, planned: Harmonizer | None = None, song: CurrentSong | None = None) -> Accompanist:
     """Returns an engine that is ready to play. A harmonizer that is given takes the place of the settings' own."""
     song = song or current_song(settings)
+    return Accompanist(with_song(settings, song, planned), arrangement(settings), timing(settings, song), settings.split)
+
+
+def timing(settings: Settings, song: CurrentSong) -> Timing:
     # Its own clock, looped back, must not lead it.
     midi_clock = settings.clock == "midi" or (settings.clock == AUTO and settings.follows and not settings.clock_out)
     switches = settings.keep_going, settings.click, settings.clock_out
     metre = settings.metre or (song.told.metres[0] if song.told else None)
     in_chart = bool(song.told and song.told.is_chart)
-    timing = Timing(
+    return Timing(
         clock(settings, song),
         midi_clock,
         metre,
@@ -175,7 +180,13 @@ def accompanist(settings: Settings, planned: Harmonizer | None = None, song: Cur
         in_form(settings, song.told),
         _lead_in(settings, song.told),
     )
-    return Accompanist(with_song(settings, song, planned), arrangement(settings), timing, settings.split)
+
+
+def practice_timing(settings: Settings, practice: Practice) -> Timing:
+    """The band keeps its own time, unless a clock outside does, and plays on through the player's rests."""
+    usual, lead_in = timing(replace(settings, clock="fixed"), CurrentSong(None)), practice.lead_in
+    own = PracticeClock(practice) if settings.clock in (AUTO, "follow", "fixed") else None
+    return usual._replace(clock=own, metre=lead_in.metre, in_chart=True, in_form=True, lead_in=lead_in)
 
 
 def _lead_in(settings: Settings, told: Song | None) -> LeadIn | None:

@@ -2,9 +2,12 @@
 
 from collections import deque
 
+import numpy as np
+
 from sideman.engine.events import Action, Following
 from sideman.engine.listener.player import Onset
 from sideman.engine.songs.follower import Follower
+from sideman.engine.songs.form import shift_to
 from sideman.engine.songs.recogniser import Recogniser
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.song import Song
@@ -48,7 +51,7 @@ class CurrentSong:
     def recognise(self, now: int) -> list[Action]:
         """Listens for a song in the latest notes. Taking one up is slow, so this comes after the note's chord."""
         before, is_due, self._may_be_another = self.follower, self._may_be_another, False
-        if self.recogniser and is_due:
+        if self.recogniser and is_due and not self.told:
             self._recognise(self.recogniser)
         return self._news(now, before)
 
@@ -57,6 +60,22 @@ class CurrentSong:
         before = self.follower
         self._take_up_told()
         return self._news(now, before)
+
+    def move_to(self, key: Key | None) -> None:
+        """A chart that is being played changes key at once."""
+        self.key = key
+        if self.follower and self.follower.song.is_chart:
+            self.follower.place.shift = shift_to(self.follower.song, key)
+
+    def correct(self, now: int, song: Song) -> list[Action]:
+        """Takes a song with other chords in place of its namesake, wherever that is held."""
+        if self.told and self.told.title == song.title:
+            self.told = song
+        follower = self.follower or self._doubted
+        if not follower or not is_version(follower.song, song):
+            return []
+        follower.correct(song)
+        return [Following(now, song)] * bool(self.follower)
 
     def refuse(self, now: int) -> list[Action]:
         """Lets go of the song until the tune is over."""
@@ -78,10 +97,7 @@ class CurrentSong:
 
     def _take_up_told(self) -> None:
         if not self.follower and self.told and self.told.title not in self._refused:
-            self.follower = Follower(self.told, True, self.count, self._shift(self.told))
-
-    def _shift(self, song: Song) -> int:
-        return (self.key.signature - song.key.signature) % 12 if self.key and song.key else 0
+            self.follower = Follower(self.told, True, self.count, shift_to(self.told, self.key))
 
     def _recognise(self, recogniser: Recogniser) -> None:
         """The index proposes a song, and following the latest notes through it decides."""
@@ -91,6 +107,12 @@ class CurrentSong:
             for onset in self._onsets:
                 follower.hear(onset.time, onset.pitch)
             self.follower = follower if follower.place.is_locked else self.follower
+
+
+def is_version(old: Song, new: Song) -> bool:
+    """Returns whether two songs have one title and line up, note for note and beat for beat."""
+    lines_up = np.array_equal(old.melody["pitch"], new.melody["pitch"]) and np.array_equal(old.places, new.places)
+    return old.title == new.title and lines_up
 
 
 def _gives_way(old: Song, new: Song) -> bool:

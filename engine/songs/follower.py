@@ -49,7 +49,7 @@ class Follower:
         self.place = self._before = self._trusted = Place(Pulse(period, bool(count)), shift)
         self.has_begun = not song.is_chart  # A chart has not, until it is given its first beat.
         if not song.is_chart:
-            self._tones = {*(song.melody["pitch"] % 12).tolist(), *(t for chord in song.chords for t in chord.tones)}
+            self._tones = _tones_of(song)
             self._transducer = Transducer.of(song, self.form)
             self._aligner = Aligner(self._transducer, period / SECOND, 0.08 if count else 0.45)
 
@@ -63,6 +63,10 @@ class Follower:
     def has_come_round(self) -> bool:
         """A learned song may be only part of its tune. So it keeps no time until it has been followed past its end."""
         return not self.song.is_learned or self.place.played > len(self.song.melody) + OPENING
+
+    def correct(self, song: Song) -> None:
+        """Takes the same song with other chords, and keeps its place."""
+        self.song, self.form, self._tones = song, Form(song), _tones_of(song)
 
     def is_departing(self, beat: float, pitch: int) -> bool:
         """Returns whether a pitch is foreign to the song near a beat, and likelier a new part of the tune than a slip.
@@ -128,6 +132,10 @@ class Follower:
             self._trusted = place
         place.note, place.shift = match.note, match.shift
         place.played += match.run > 0 or not place.played
+
+
+def _tones_of(song: Song) -> set[int]:
+    return {*(song.melody["pitch"] % 12).tolist(), *(tone for chord in song.chords for tone in chord.tones)}
 
 
 def _proof_of_key(match: Match, in_key: float) -> int:

@@ -61,7 +61,8 @@ class SongHarmonizer:
         self._kept += not introduces
         verse = max(round((self._kept - marks.within(beat) + marks.top) / follower.form.length), 0)
         change, coming = self._next_change(follower, beat)
-        found = marks.bearings(beat)._replace(verse=verse, coming=coming, change=change)
+        written = follower.form.within(beat), place.shift
+        found = marks.bearings(beat)._replace(verse=verse, coming=coming, change=change, place=written)
         if introduces:
             tune = marks.tune(beat, place.shift) if beat < follower.form.first else ()
             return found._replace(room=marks.room(beat), tune=tune)
@@ -117,11 +118,15 @@ class SongHarmonizer:
         return beat
 
     def _chord(self, follower: Follower, beat: float) -> tuple[Chord, Key | None]:
-        chord, shift, key = follower.form.chord(beat), follower.place.shift, follower.song.key
-        chord, key = chord.transposed(shift), key and key.transposed(shift)
-        if self._richness is Richness.SIMPLE:
-            return plain(chord), key
-        return (_enriched(chord, key) if self._richness is Richness.RICH and key else chord), key
+        return harmony_of(follower.form.chord(beat), follower.song.key, follower.place.shift, self._richness)
+
+
+def harmony_of(chord: Chord, key: Key | None, shift: int, richness: Richness) -> tuple[Chord, Key | None]:
+    """Returns a written chord and key as the band plays them."""
+    chord, key = chord.transposed(shift), key and key.transposed(shift)
+    if richness is Richness.SIMPLE:
+        return plain(chord), key
+    return (_enriched(chord, key) if richness is Richness.RICH and key else chord), key
 
 
 def _enriched(chord: Chord, key: Key) -> Chord:

@@ -61,8 +61,8 @@ class Landmarks:
         return 0 <= self.last - beat <= self._beats(beat)
 
     def tune(self, beat: int, shift: int) -> Tune:
-        """Returns the melody's notes that start in a beat."""
-        beat = self._form.within(beat)
+        """Returns the melody's notes that start in a beat, in the octave that is nearest to the written one."""
+        beat, shift = self._form.within(beat), (shift + 5) % 12 - 5
         first, stop = (bisect_left(self._starts, at - ON_THE_BEAT) for at in (beat, beat + 1))
         notes = self._song.melody[first:stop].tolist()
         return tuple((max(start - beat, 0), end - start, pitch + shift) for start, end, pitch, _ in notes)

@@ -39,6 +39,7 @@ class Controls:
         self._choices |= {"chords": list(Richness), "changes": list(Pace), "voicing": [AUTO, *Voicing]}
         self._choices["key"] = [AUTO, *(str(Key(tonic, minor)) for minor in (False, True) for tonic in range(12))]
         self._choices["transpose"] = [str(up) for up in range(12)]
+        self._rig = dispatcher.rig  # that has been given its song
         self._holding = False  # as last shown on the page
         self._heartbeat = self._audio_latency = 0  # The second is the page's, in milliseconds.
 
@@ -59,6 +60,8 @@ class Controls:
         if settings.mute != NONE:
             say(f"Muted: {settings.mute}")
         say("Ready: play a melody. Ctrl-C stops.")
+        if song := self._rig.chosen:
+            self._messenger.to_page("chosen", song_file.to_json(song))
         self._show_status()
 
     def receive(self, message: Midi) -> None:
@@ -74,6 +77,8 @@ class Controls:
 
     def handle_page(self) -> bool:
         """Handles the page's messages, and returns whether there were any."""
+        if self._rig is not self._dispatcher.rig:
+            self._hand_over()
         if self._holding != self._dispatcher.rig.accompanist.leader.holding:
             self._show_status()
         if (now := microseconds()) - self._heartbeat > HEARTBEAT:
@@ -120,6 +125,12 @@ class Controls:
                 self._messenger.to_page("learned")
             else:
                 self._messenger.say(content)
+
+    def _hand_over(self) -> None:
+        """Gives a fresh rig the song and the practice of the one before, by orders that the new take logs."""
+        orders, self._rig = self._rig.standing, self._dispatcher.rig
+        for order in orders:
+            self._order(self._dispatcher.now, *order)
 
     def _allow_for_page(self, mix: Mix) -> None:
         """The page sounds the band late. If it sounds the player too, both have the browser's own latency."""
@@ -188,7 +199,8 @@ class Controls:
         self._holding = dispatcher.rig.accompanist.leader.holding
         if not self._messenger.has_page:
             return
-        settings = dispatcher.rig.settings.as_text()
+        rig = dispatcher.rig
+        settings = rig.in_force.as_text()
         status = {
             "settings": settings | {"sound": ports.sound, "thru": dispatcher.mixer.mix.sounds_player},
             "wishes": {"inputs": SEPARATOR.join(setup.inputs), "outputs": SEPARATOR.join(setup.outputs)},
@@ -199,6 +211,9 @@ class Controls:
             "api": ports.api,
             "bindings": self._bindings.orders,
             "learning": self._bindings.learning,
+            "chosen": rig.chosen and rig.chosen.title,
+            "plan": rig.practice and rig.practice.plan._asdict(),
+            "song_settings": rig.song_settings,
             "holding": self._holding,
             "wanting": ports.wanting(),
         }

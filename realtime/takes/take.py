@@ -17,6 +17,7 @@ from sideman.engine.events import (
     Midi,
     Order,
     Outlook,
+    Place,
     Sync,
     Tap,
     is_whole,
@@ -83,6 +84,8 @@ def action_lines(actions: Iterable[Action], up: int = 0) -> str:
                 label, symbol = (chord.label(key), _shown(chord, key, up)) if chord else ("N", "")
                 keys = [str(key), *[str(key.transposed(up))] * bool(up)] if key else [""]
                 lines.append(json.dumps([time, "chord", label, symbol, *keys]) + "\n")
+            case Place(time, beat, shift, number):
+                lines.append(f'[{time}, "place", {beat}, {shift}, {number}]\n')
             case Groove(time, style, pattern):
                 lines.append(json.dumps([time, "groove", style, pattern]) + "\n")
             case Tap(time, number, timeline):
