@@ -30,7 +30,7 @@ class SongClock:
         follower, timeline = self._song.follower, self._theirs
         self._leads = bool(follower and follower.place.is_locked and self._follows and follower.has_come_round)
         if follower and self._leads:
-            timeline = self._led(follower)
+            timeline = self._led(follower, bool(onset.lag))
         elif follower and timeline and (not follower.song.is_chart or not self._song.count):
             timeline = self._barred(follower, timeline, onset.time)
         before, self._sent = self._sent, timeline
@@ -54,9 +54,9 @@ class SongClock:
         self._other.pause(afresh)
         self._theirs = self._sent = self._began = None
 
-    def _led(self, follower: Follower) -> Timeline:
+    def _led(self, follower: Follower, is_late: bool) -> Timeline:
         """A count-in makes the beat sure. In the last bar the band waits for each note, even of a steady player."""
-        timeline, place, starts = follower.timeline(self._waits), follower.place, follower.song.melody["start"]
+        timeline, place, starts = follower.timeline(self._waits, is_late), follower.place, follower.song.melody["start"]
         sure = timeline.sure or bool(self._song.count and self._song.count.sure)
         timeline = timeline._replace(sure=sure, is_written=self._waits)
         if self._waits and place.note + 1 < len(starts):

@@ -107,12 +107,15 @@ class Follower:
         if is_locked and match.step:
             self._move(time, match, goes_on=before.is_locked and match.step > 0)
 
-    def timeline(self, waits: bool) -> Timeline:
-        """If it `waits`, the timeline stops at the next written note; or, for a steady player, at the beat after."""
+    def timeline(self, waits: bool, is_late: bool = False) -> Timeline:
+        """If it `waits`, the timeline stops at the next written note.
+
+        For a steady player, or one whose notes are heard late, it stops at the beat after.
+        """
         pulse, next_note = self.place.pulse, self._transducer.beats[self.place.note + 1]
         in_bar, metre = self.form.bar(math.floor(pulse.beat))
         downbeat = math.floor(pulse.beat) - in_bar
-        until = math.ceil(next_note + (0.05 if pulse.is_steady else -0.05)) - downbeat if waits else math.inf
+        until = math.ceil(next_note + (0.05 if pulse.is_steady or is_late else -0.05)) - downbeat if waits else math.inf
         origin = pulse.time - (pulse.beat - downbeat) * pulse.period
         return Timeline(float(origin), float(pulse.period), metre, self.place.played >= SURE_AFTER, until)
 
