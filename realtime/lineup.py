@@ -160,7 +160,9 @@ def with_song(settings: Settings, song: CurrentSong, by_ear: Harmonizer | None =
 def accompanist(settings: Settings, planned: Harmonizer | None = None, song: CurrentSong | None = None) -> Accompanist:
     """Returns an engine that is ready to play. A harmonizer that is given takes the place of the settings' own."""
     song = song or current_song(settings)
-    return Accompanist(with_song(settings, song, planned), arrangement(settings), timing(settings, song), settings.split)
+    return Accompanist(
+        with_song(settings, song, planned), arrangement(settings), timing(settings, song), settings.split
+    )
 
 
 def timing(settings: Settings, song: CurrentSong) -> Timing:

@@ -130,7 +130,7 @@ class PracticeClock(FixedClock):
         practice, kept = self._practice, line.timeline
         spot = practice.after(practice.spot) if practice.spot else practice.first
         (place, metre), period = bar_at(practice.song, spot.beat), MINUTE / spot.tempo
-        place = place if practice.spot else line.beat % metre.beats
+        place = place if practice.spot else int(line.beat) % metre.beats
         if (period, metre, place) == (kept.period, kept.metre, line.beat % metre.beats):
             return None
         self.timeline = Timeline(line.time - place * period, period, metre)

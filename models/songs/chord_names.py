@@ -8,8 +8,11 @@ from sideman.engine.theory.chords import QUALITIES, Chord
 from sideman.engine.theory.keys import Key
 from sideman.models.corpus.symbols import Tones, parse_symbol
 
-_STEMS = "7 m7 maj7 9 m9 maj9 13 11 m11 m13 maj13 6/9 m6/9 9sus4 13sus4 7sus4 m(maj9) m9b5 m 6 m6 sus4 dim".split()
-_ALTERATIONS = "b9 #9 #11 b13 b5 #5 add11 add13 add9 b6 maj7".split()
+_SEVENTHS = "7", "m7", "maj7", "9", "m9", "maj9", "13"
+_STEMS = *_SEVENTHS, "11", "m11", "m13", "maj13", "6/9", "m6/9", "9sus4", "13sus4", "7sus4", "m(maj9)", "m9b5"
+_SMALLER = "m", "6", "m6", "sus4", "dim", ""
+_ALTERATIONS = "b9", "#9", "#11", "b13", "b5", "#5"
+_ADDITIONS = "add11", "add13", "add9", "b6", "maj7"
 
 
 def symbol_of(chord: Tones, key: Key | None) -> str:
@@ -25,9 +28,10 @@ def symbol_of(chord: Tones, key: Key | None) -> str:
 @cache
 def _suffixes() -> dict[frozenset[int], str]:
     """Returns the plainest suffix for each set of intervals."""
-    names = [quality.suffix for quality in QUALITIES.values()] + _STEMS + ["7alt"]
-    names += [stem + _bracketed(stem, change) for change, stem in product(_ALTERATIONS, [*_STEMS, ""])]
-    names += [stem + first + second for stem, first, second in product(_STEMS[:7], *[_ALTERATIONS[:6]] * 2)]
+    names = [*(quality.suffix for quality in QUALITIES.values()), *_STEMS, "7alt"]
+    changed = product(_ALTERATIONS + _ADDITIONS, _STEMS + _SMALLER)
+    names += [stem + _bracketed(stem, change) for change, stem in changed]
+    names += map("".join, product(_SEVENTHS, _ALTERATIONS, _ALTERATIONS))
     chords = ((parse_symbol(f"C{name}"), name) for name in reversed(names))
     return {frozenset(chord[1]): name for chord, name in chords if chord}
 
