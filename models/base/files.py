@@ -1,7 +1,9 @@
-"""Writes a file so that an interruption never leaves half of one."""
+"""Writes and moves files so that an interruption never leaves half of one, and no other is lost."""
 
 import os
 import shutil
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 
@@ -17,3 +19,18 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def unused(path: Path) -> Path:
+    """Returns the path, or else the first of x-2, x-3 and so on that is free."""
+    paths = (path.with_stem(path.stem + f"-{copy}" * (copy > 1)) for copy in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def move_aside(path: Path, folder: Path, companions: Iterable[Path] = ()) -> Path:
+    """Moves a file into a folder, with any that share its stem, and returns where it now is."""
+    folder.mkdir(parents=True, exist_ok=True)
+    target = unused(folder / path.name)
+    for file in path, *companions:
+        shutil.move(file, target.with_suffix(file.suffix))
+    return target

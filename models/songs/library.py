@@ -14,7 +14,7 @@ from sideman.engine.songs.songbook import Songbook
 from sideman.engine.theory.song import Song
 from sideman.models.base.text_files import file_path
 from sideman.models.songs import song_file, titles
-from sideman.models.songs.shelf import EMPTY, Shelf, elsewhere, shelf_of
+from sideman.models.songs.shelf import Entry, Shelf, elsewhere, shelf_of
 
 SHIPPED = Path(__file__).parents[1] / "store" / "shipped" / "songs"
 SUFFIXES = ".song", ".chart", ".abc", ".mid", ".midi", ".kar", ".musicxml", ".mxl", ".xml", ".html", ".htm", ".txt"
@@ -39,8 +39,8 @@ def shelves(folders: Sequence[Path] = ()) -> list[Shelf]:
         try:
             found.append(shelf_of(folder))
         except (SidemanError, OSError) as error:
-            found.append(EMPTY._replace(refusals=[f"{folder}: {getattr(error, 'strerror', error)}"]))
-        for refusal in found[-1].refusals:
+            found.append(Shelf(refusals=[("", f"{folder}: {getattr(error, 'strerror', error)}")]))
+        for _, refusal in found[-1].refusals:
             _say_once(refusal)
     return found
 
@@ -50,10 +50,13 @@ def _say_once(refusal: str) -> None:
     print(f"sideman: left out {refusal}", file=sys.stderr)
 
 
-def locate(text: str, among: Sequence[Shelf], allows_typos: bool = True) -> tuple[Shelf, int]:
-    """Returns the shelf that holds a title, and the song's number there. An earlier shelf outranks a later one."""
-    places = [(shelf, number) for shelf in among for number in range(len(shelf.sources))]
-    return places[titles.choose(text, [t for shelf in among for t in shelf.book.titles.tolist()], allows_typos)]
+def locate(text: str, folders: Sequence[Path] = (), allows_typos: bool = True) -> Entry:
+    """Returns the song with a title as people type it. An earlier shelf outranks a later one."""
+    found = shelves(folders)
+    if exact := [entry for shelf in found if (entry := shelf.by_title.get(titles.plain(text)))]:
+        return exact[0]
+    entries = [entry for shelf in found for entry in shelf.entries]
+    return entries[titles.choose(text, [entry.title for entry in entries], allows_typos)]
 
 
 def find(text: str, folders: Sequence[Path] = ()) -> Song:
@@ -61,11 +64,11 @@ def find(text: str, folders: Sequence[Path] = ()) -> Song:
     if Path(text).suffix.lower() == ".take":
         raise SidemanError(f"a take is not yet a song; `sideman songs add {text}` makes one of it")
     if os.path.isfile(path := file_path(text)):  # noqa: PTH113 (pathlib's fails on a long title)
-        return elsewhere(_only_song, path)
+        return elsewhere(_only_song, path, path)
     if path.suffix.lower() in SUFFIXES:
         raise SidemanError(f"there is no file called {text}")
-    shelf, number = locate(text, shelves(folders))
-    song = replace(shelf.book.song(number), name=shelf.sources[number])
+    entry = locate(text, folders)
+    song = replace(entry.song(), name=entry.source, title=entry.title)
     if song.name.endswith(song_file.SUFFIX):  # Its file has the sections' names, which a songbook leaves out.
         return replace(song, sections=song_file.read(Path(song.name)).sections)
     return song

@@ -1,54 +1,170 @@
-"""Adds songs to the user's own songbook, and takes them out of it."""
+"""Changes the user's own songbook. Each change is made under a lock, and none destroys what was there before."""
 
 import hashlib
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.songs.songbook import Songbook
 from sideman.engine.theory.song import Song
-from sideman.models.base.files import write_whole
+from sideman.models.base.conflicts import ConflictError, changing, data_folder, version_of
+from sideman.models.base.files import move_aside, unused, write_whole
 from sideman.models.corpus.sequenced import SIDECARS, sidecar
-from sideman.models.songs import library, song_file, titles
-from sideman.models.songs.shelf import shelf_of
+from sideman.models.songs import library, repertoire, song_file, titles
+from sideman.models.songs.catalogue import Owner, exactly
+from sideman.models.songs.completion import completed
+from sideman.models.songs.reading import read_one
+from sideman.models.songs.shelf import Entry, watched
 
 LONGEST_NAME = 50  # A file's name has at most this many letters of its song's title.
+MOST_EARLIER = 500  # So many of the songs' earlier versions are kept, for undoing.
 
 
-def add(songs: Sequence[Song]) -> Iterator[tuple[str, bool]]:
-    """Stores each song unless it is there already. Yields its title in the songbook, and whether it is new."""
-    book = shelf_of(folder := library.own_folder()).book
-    old = book.titles.tolist()
-    taken, families = set(map(titles.plain, old)), {_family(song.title) for song in songs}
-    known = {_identity(book.song(n)): title for n, title in enumerate(old) if _family(title) in families}
-    for song in songs:
-        if is_new := (identity := _identity(song)) not in known:
-            title = known[identity] = titles.distinct(song.title, taken)
-            taken.add(titles.plain(title))
-            name = "-".join(filter(str.isalnum, titles.words_of(title)))[:LONGEST_NAME] or "song"
-            path = _unused(folder, f"{name}-{identity[:6]}", song_file.SUFFIX)
+class Stored(NamedTuple):
+    song: Song
+    version: str
+    owner: Owner
+
+
+def read(title: str, folders: Sequence[Path] = ()) -> Stored:
+    """Returns all of the song with just that title, and the version that a change to it must be saved against."""
+    entry, owner = exactly(title, folders)
+    song = _whole(entry)
+    return Stored(song, _version(song), owner)
+
+
+def add(songs: Sequence[Song]) -> list[tuple[str, bool]]:
+    """Stores each song unless it is there already. Returns its title in the songbook, and whether it is new."""
+    with changing():
+        shelf, families, added = watched(library.own_folder()), {_family(song.title) for song in songs}, []
+        taken = set(shelf.by_title)
+        kin = (e for e in shelf.entries if (_family(e.title) if e.title.endswith(")") else e.plain) in families)
+        known = {_identity(entry.song()): entry.title for entry in kin}
+        for song in songs:
+            if is_new := (identity := _identity(song)) not in known:
+                title = known[identity] = titles.distinct(song.title, taken)
+                taken.add(titles.plain(title))
+                _write_new(replace(song, title=title, name="" if song.is_learned else song.name), identity)
+            added.append((known[identity], is_new))
+        return added
+
+
+def save(song: Song, version: str, folders: Sequence[Path] = ()) -> str:
+    """Replaces the song with that title, unless it has changed since that version. Returns the new version.
+
+    A shipped song gets the user's own copy, which goes again if it becomes the same as the shipped one.
+    """
+    with changing():
+        entry, owner = _changeable(song.title, folders)
+        if _version(before := _whole(entry)) != version:
+            raise ConflictError(f'"{entry.title}" has just been changed elsewhere. Look at it, and try again')
+        _keep_earlier(before, version)
+        song = completed(song, "")
+        shipped = watched(library.SHIPPED).by_title.get(entry.plain)
+        if owner is Owner.SHIPPED:
+            if _version(song) != version:
+                _write_new(song, _identity(song))
+        elif shipped and entry.file.endswith(song_file.SUFFIX) and _version(song) == _version(_whole(shipped)):
+            Path(entry.file).unlink()
+        else:
+            _write_over(entry, song)
+        return _version(song)
+
+
+def revert(title: str, version: str, earlier: str, folders: Sequence[Path] = ()) -> str:
+    """Takes a song from its present version to one that it had before."""
+    kept = {path.stem: path for path in _earlier_folder().glob("*")}
+    if earlier not in kept:
+        raise SidemanError("that version of the song is no longer kept")
+    return save(replace(song_file.read(kept[earlier]), title=title), version, folders)
+
+
+def rename(title: str, wanted: str, folders: Sequence[Path] = ()) -> str:
+    """Returns the new title. The song keeps its settings, and its places in set lists."""
+    if not (new := titles.tidied(wanted)):
+        raise SidemanError("give the song a title")
+    with changing():
+        entry, owner = _changeable(title, folders)
+        if owner is Owner.SHIPPED:
+            raise SidemanError(f'"{title}" comes with Sideman, and only songs that you added can be renamed')
+        for folder in *folders, library.own_folder():
+            if (other := watched(folder, is_sure=False).by_title.get(titles.plain(new))) and other is not entry:
+                raise SidemanError(f'there is already a song called "{other.title}"')
+        repertoire.follow_renaming(entry.title, new)
+        _write_over(entry, replace(_whole(entry), title=new))
+    return new
+
+
+def remove(title: str, folders: Sequence[Path] = ()) -> Path:
+    """Moves a song's file aside, and returns where it now is. Removing a copy of a shipped song restores that."""
+    with changing():
+        entry, owner = _changeable(title, folders)
+        if owner is Owner.SHIPPED:
+            raise SidemanError(f'"{title}" comes with Sideman, and only songs that you added can be removed')
+        return _move(Path(entry.file), removed_folder())
+
+
+def bring_back(path: Path) -> str:
+    """Returns a removed song to the songbook, with a number if its title has been taken. Returns its title."""
+    with changing():
+        song = read_one(path, str(path))
+        title = titles.distinct(song.title, watched(library.own_folder()).by_title)
+        if title != song.title and path.suffix == song_file.SUFFIX:
             write_whole(path, song_file.pack(replace(song, title=title)))
-        yield known[identity], is_new
+        _move(path, library.own_folder())
+        return title
 
 
-def remove(text: str) -> tuple[str, Path]:
-    """Moves a song's file aside, and returns its title and where the file now is. A typo removes nothing."""
-    own, _ = shelves = library.shelves()
-    shelf, number = library.locate(text, shelves, allows_typos=False)
-    title, source = str(shelf.book.titles[number]), shelf.sources[number]
-    if shelf is not own:
-        raise SidemanError(f'"{title}" comes with Sideman, and only songs that you added can be removed')
-    if not (path := Path(source)).is_file():
-        raise SidemanError(f'"{title}" is one of several songs in a file, so take it out of that yourself: {source}')
-    (aside := library.own_folder().with_name("removed-songs")).mkdir(exist_ok=True)
-    target = _unused(aside, path.stem, path.suffix)
+def removed_folder() -> Path:
+    return data_folder() / "removed-songs"
+
+
+def _earlier_folder() -> Path:
+    return data_folder() / "earlier-songs"
+
+
+def _changeable(title: str, folders: Sequence[Path]) -> tuple[Entry, Owner]:
+    entry, owner = exactly(title, folders)
+    if owner is Owner.FOLDER:
+        raise SidemanError(f'"{title}" is in a folder that was given with --songbook, so change its file there')
+    if owner is not Owner.SHIPPED and entry.source != entry.file:
+        raise SidemanError(f'"{title}" is one of several songs in a file, so change that yourself: {entry.source}')
+    return entry, owner
+
+
+def _whole(entry: Entry) -> Song:
+    return replace(read_one(Path(entry.file), entry.source), title=entry.title)
+
+
+def _version(song: Song) -> str:
+    return version_of(song_file.pack(replace(song, name="")))
+
+
+def _write_new(song: Song, identity: str) -> None:
+    name = "-".join(filter(str.isalnum, titles.words_of(song.title)))[:LONGEST_NAME] or "song"
+    write_whole(unused(library.own_folder() / f"{name}-{identity[:6]}{song_file.SUFFIX}"), song_file.pack(song))
+
+
+def _write_over(entry: Entry, song: Song) -> None:
+    """Another program's file is never written to, but is moved aside."""
+    if entry.file.endswith(song_file.SUFFIX):
+        write_whole(Path(entry.file), song_file.pack(song))
+    else:
+        _write_new(song, _identity(song))
+        _move(Path(entry.file), removed_folder())
+
+
+def _move(path: Path, folder: Path) -> Path:
     companions = [sidecar(path, suffix) for suffix in SIDECARS if path.suffix != song_file.SUFFIX]
-    for file in filter(None, (path, *companions)):
-        shutil.move(file, target.with_suffix(file.suffix))
-    return title, target
+    return move_aside(path, folder, filter(None, companions))
+
+
+def _keep_earlier(song: Song, version: str) -> None:
+    write_whole(_earlier_folder() / f"{version}{song_file.SUFFIX}", song_file.pack(song))
+    for path in sorted(_earlier_folder().iterdir(), key=lambda path: -path.stat().st_mtime)[MOST_EARLIER:]:
+        path.unlink()
 
 
 def _family(title: str) -> str:
@@ -61,8 +177,3 @@ def _identity(song: Song) -> str:
     book = Songbook.of([song])
     music = b"".join(array.tobytes() for array in (book.keys, book.notes, book.chords, book.beats))
     return hashlib.sha256(_family(song.title).encode() + music).hexdigest()
-
-
-def _unused(folder: Path, stem: str, suffix: str) -> Path:
-    paths = (folder / (stem + f"-{copy}" * (copy > 1) + suffix) for copy in count(1))
-    return next(path for path in paths if not path.exists())

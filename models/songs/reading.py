@@ -1,6 +1,6 @@
 """Reads songs of every kind for the songbook. This may import music21, so the live process leaves it to another."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -43,14 +43,24 @@ def complete_all(corpus: Corpus, files: Container[str] = ()) -> Corpus:
     refusals = list(corpus.refusals)
     for song in progress(corpus.songs, "harmonizing"):
         try:
-            songs.append(completed(song, next((title_of(Path(n)) for n in _beginnings(song.name) if n in files), "")))
+            songs.append(completed(song, title_of(Path(file_of(song.name, files)))))
         except SidemanError as error:
             refusals.append(Refusal(song.name, str(error)))
     return Corpus(songs, refusals)
 
 
-def _beginnings(name: str) -> Iterator[str]:
-    """Yields what a song's file may be called. A song from a collection has its own name in brackets after that."""
-    while name:
-        yield name
+def read_one(path: Path, source: str) -> Song:
+    """Returns all of the song that was read from that source in a file, with whatever a songbook leaves out."""
+    if path.suffix.lower() == song_file.SUFFIX:
+        return completed(song_file.read(path), title_of(path))
+    for song in _read_written([path]).songs:
+        if song.name == source:
+            return completed(song, title_of(path))
+    raise SidemanError(f"{path.name} no longer holds that song")
+
+
+def file_of(name: str, files: Container[str]) -> str:
+    """Returns the file that a song came from. One from a collection has its own name in brackets after that."""
+    while name and name not in files:
         name = name.rpartition(" (")[0]
+    return name

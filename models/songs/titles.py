@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Container, Sequence
+from functools import cache
 from itertools import count
 
 from sideman.engine.base.errors import SidemanError
@@ -31,9 +32,13 @@ def words_of(title: str) -> list[str]:
     return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split() or text.split()
 
 
+def spaced(title: str) -> str:
+    return " ".join(words_of(title))
+
+
 def plain(title: str) -> str:
     """Returns the text that namesakes have in common. It has a space only between two numbers."""
-    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words_of(title)))
+    return re.sub(r"(?<!\d) | (?!\d)", "", spaced(title))
 
 
 def unnumbered(title: str) -> str:
@@ -48,22 +53,35 @@ def distinct(title: str, taken: Container[str]) -> str:
     return next(f"{unnumbered(title)} ({number})" for number in count(2) if f"{stem}{number}" not in taken)
 
 
-def containing(text: str, titles: Sequence[str]) -> list[int]:
+def matching(text: str, spaced_titles: Sequence[str]) -> list[int]:
+    """Returns the indexes of the titles that hold the text's words, or else of those that it may be a slip for."""
+    return _containing(text, spaced_titles) or _mistyped(text, spaced_titles)
+
+
+def _containing(text: str, spaced_titles: Sequence[str]) -> list[int]:
     """Returns the indexes of the titles that hold each of the text's words, if only as part of a word."""
-    wanted, spaced = words_of(text), (" ".join(words_of(title)) for title in titles)
-    return [index for index, title in enumerate(spaced) if all(word in title for word in wanted)]
+    found = list(range(len(spaced_titles)))
+    for word in words_of(text):
+        found = [index for index in found if word in spaced_titles[index]]
+    return found
 
 
-def mistyped(text: str, titles: Sequence[str]) -> list[int]:
+def _mistyped(text: str, spaced_titles: Sequence[str]) -> list[int]:
     """Returns the indexes of the titles that are, or begin with, the text but for a slip or two of the finger."""
     wanted = words_of(text)
     letters, marks = "".join(wanted), _MARKS.findall(" ".join(wanted))
-    most = min(len(letters) // LETTERS_TO_A_SLIP, MOST_SLIPS)
+    most, kinds = min(len(letters) // LETTERS_TO_A_SLIP, MOST_SLIPS), set(letters)
 
-    def is_near(words: list[str]) -> bool:
-        return _within_slips(letters, "".join(words), most) and marks == _MARKS.findall(" ".join(words))
+    @cache
+    def is_near(other: str) -> bool:
+        joined = other.replace(" ", "")
+        may_be = abs(len(joined) - len(letters)) <= most and len(kinds.symmetric_difference(joined)) <= 2 * most
+        return may_be and _within_slips(letters, joined, most) and marks == _MARKS.findall(other)
 
-    return [n for n, words in enumerate(map(words_of, titles)) if is_near(words) or is_near(words[: len(wanted)])]
+    def start(title: str) -> str:
+        return " ".join(title.split(" ")[: len(wanted)])
+
+    return [index for index, title in enumerate(spaced_titles) if is_near(title) or is_near(start(title))]
 
 
 def _within_slips(a: str, b: str, most: int) -> bool:
@@ -81,11 +99,11 @@ def choose(text: str, titles: Sequence[str], allows_typos: bool = True) -> int:
         raise SidemanError("give a song's title")
     if wanted in (plains := list(map(plain, titles))):
         return plains.index(wanted)
-    parts = containing(text, titles)
+    parts = _containing(text, spaced_titles := list(map(spaced, titles)))
     phrase = " ".join(["", *words_of(text), ""])
-    found = [index for index in parts if phrase in " ".join(["", *words_of(titles[index]), ""])]
+    found = [index for index in parts if phrase in f" {spaced_titles[index]} "]
     found = found or [index for index in parts if _starts_words(text, titles[index])]
-    found = found or mistyped(text, titles if allows_typos else ())
+    found = found or _mistyped(text, spaced_titles if allows_typos else ())
     if len({plains[index] for index in found}) == 1:
         return min(found)
     if found:

@@ -6,11 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from sideman.engine.base.errors import SidemanError
-from sideman.engine.songs.songbook import Songbook
-from sideman.engine.theory.keys import KEYS
 from sideman.models.corpus import ireal
 from sideman.models.corpus.folder import MIDI, Corpus, Refusal, song_files, unread_symbols
 from sideman.models.corpus.sequenced import SIDECARS, sidecar
@@ -23,29 +19,18 @@ WIDEST = 44  # A longer title pushes the rest of its line along.
 
 
 def songs(options: Namespace) -> int:
-    books, text = library.books(options.songbook), " ".join(options.words)
+    shelves, text = library.shelves(options.songbook), " ".join(options.words)
     owners = [*map(str, options.songbook), "yours", "shipped"]
-    entries = [(book, n, owner) for book, owner in zip(books, owners, strict=True) for n in range(len(book.titles))]
-    names = [title for book in books for title in book.titles.tolist()]
-    found = titles.containing(text, names) or titles.mistyped(text, names)
-    width = min(max((len(names[index]) for index in found), default=0), WIDEST)
-    for index in sorted(found, key=lambda index: titles.words_of(names[index])):
-        book, number, owner = entries[index]
-        print(f"{names[index]:<{width}}  {_facts(book, number)}  {owner}")
+    every = [(entry, owner) for shelf, owner in zip(shelves, owners, strict=True) for entry in shelf.entries]
+    found = [every[index] for index in titles.matching(text, [entry.spaced for entry, _ in every])]
+    width = min(max((len(entry.title) for entry, _ in found), default=0), WIDEST)
+    for entry, owner in sorted(found, key=lambda pair: pair[0].spaced):
+        kind = "chart" if entry.is_chart else "melody"
+        print(f"{entry.title:<{width}}  {entry.key:<8}  {entry.metre:>4}  {entry.tempo:3} bpm  {kind:<6}  {owner}")
     if not found:
         none_fits = f"No title has {text[:80]!r} in it; `sideman songs` lists them all"
         print(none_fits if text else "There are no songs", file=sys.stderr)
     return 0
-
-
-def _facts(book: Songbook, number: int) -> str:
-    """Returns a song's key, its commonest metre, its usual tempo and its kind, without unpacking it."""
-    (first_note, last_note), _, (first_beat, last_beat) = book.firsts[:, number : number + 2]
-    beats = book.beats[first_beat:last_beat]
-    usual = np.bincount(beats["numerator"].astype(int) << 8 | beats["denominator"]).argmax()
-    metre, tempo = "{}/{}".format(*divmod(usual, 256)), 60 / np.median(np.diff(beats["end"], prepend=0))
-    kind = "melody" if last_note > first_note else "chart"
-    return f"{KEYS[book.keys[number]]!s:<8}  {metre:>4}  {tempo:3.0f} bpm  {kind:<6}"
 
 
 def add(options: Namespace) -> int:
@@ -63,7 +48,8 @@ def add(options: Namespace) -> int:
 
 
 def remove(options: Namespace) -> int:
-    title, path = own_songs.remove(" ".join(options.words))
+    title = library.locate(" ".join(options.words), allows_typos=False).title
+    path = own_songs.remove(title)
     print(f"Removed {title}. To have it back, add {path}")
     return 0
 

@@ -2,18 +2,25 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
+import numba
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from midi_files import save, track
-from scores import TWINKLE, song
+from scores import FRERE, TWINKLE, song
 from songbook import tune, write
 
 from sideman.engine.base.errors import SidemanError
+from sideman.engine.songs.songbook import Songbook
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.song import WrittenChord
 from sideman.models.corpus import folder as corpus
-from sideman.models.songs import library, shelf, song_file
+from sideman.models.songs import library, mapped_books, shelf, song_file
 from sideman.models.songs.completion import completed
+from sideman.models.songs.splicing import spliced
 
 
 @pytest.fixture(autouse=True)
@@ -68,7 +75,7 @@ def test_namesakes_in_a_folder_are_told_apart(tmp_path):
 
 def test_the_cache_serves_until_a_file_changes(tmp_path, monkeypatch):
     readings, elsewhere = [], shelf.elsewhere
-    monkeypatch.setattr(shelf, "elsewhere", lambda *job: readings.append(job) or elsewhere(*job))
+    monkeypatch.setattr(shelf, "elsewhere", lambda *job, place: readings.append(job) or elsewhere(*job, place))
     assert titles() == titles() == [[], ["Song 1"]]
     assert len(readings) == 1
     (tmp_path / "shipped/1.abc").write_text(tune(1).replace("Song 1", "Other"))
@@ -76,6 +83,41 @@ def test_the_cache_serves_until_a_file_changes(tmp_path, monkeypatch):
     monkeypatch.setattr(shelf, "_code_digest", lambda: "new readers")
     titles()
     assert len(readings) == 3
+
+
+def test_only_what_has_changed_is_read_again_and_the_book_is_as_if_all_had_been(tmp_path, monkeypatch):
+    given = write(tmp_path / "given", range(2, 9))
+    path = save(given / "free.mid", track(TWINKLE))
+    titles(given)
+    readings = []
+    monkeypatch.setattr(shelf, "elsewhere", lambda read, files, place: readings.append(files) or read(files))
+    (given / "4.abc").unlink()
+    (given / "0.abc").write_text(tune(7).replace("K:C", "K:G"))
+    path.with_suffix(".lab").write_text("0 24 F:maj\n")
+    book = library.books([given])[0]
+    assert [Path(file).name for file in readings[0]] == ["0.abc", "free.lab", "free.mid"]
+    assert book.titles.tolist() == ["Song 7", "Song 2", "Song 3", "Song 5", "Song 6", "Song 7 (2)", "Song 8", "free"]
+    monkeypatch.setattr(shelf, "_code_digest", lambda: "new readers")
+    assert all(map(np.array_equal, book, library.books([given])[0]))
+    assert len(readings[1]) == 9
+    (given / "0.abc").unlink()
+    assert "Song 7 (2)" not in titles(given)[0]
+
+
+@given(st.lists(st.tuples(st.integers(0, 1), st.integers(0, 3)), unique=True))
+def test_songs_spliced_from_other_books_make_the_book_that_they_would_have(picks):
+    scores = [[TWINKLE, "C4 D4 E4 F4", FRERE, TWINKLE], ["C4 D4 E4 G4", FRERE, "G4:4", TWINKLE]]
+    books = [Songbook.of([song(score) for score in some]) for some in scores]
+    made = spliced([(books[book], number) for book, number in picks], [""] * len(picks))
+    wanted = Songbook.of([song(scores[book][number]) for book, number in picks])
+    assert all(np.array_equal(a, b) and a.dtype == b.dtype for a, b in zip(made[1:], wanted[1:], strict=True))
+
+
+def test_mapped_books_are_the_same_books(tmp_path):
+    mapped_books.write(books := library.books(), tmp_path / "books")
+    for book, mapped in zip(books, mapped_books.read(tmp_path / "books"), strict=True):
+        assert all(map(np.array_equal, book, mapped))
+        assert list(map(numba.typeof, book)) == list(map(numba.typeof, mapped))
 
 
 def test_a_damaged_or_unwritable_cache_stops_nothing(tmp_path, monkeypatch):
