@@ -66,13 +66,22 @@ class Figure:
     def _take(self, stroke: Pitches) -> None:
         figure, last = self._before
         earlier: Pitches | None
-        if _is_other_bass(figure, last, stroke):
+        if _rocks_to_sixth(figure, last, stroke) and self._strength != DOWNBEAT:
+            earlier = None
+        elif _is_other_bass(figure, last, stroke):
             earlier = figure * (self._alternation >= SURE * (self._strength == DOWNBEAT))
         else:
             is_single = _bits(stroke).bit_count() == 1
             earlier = (_before_note if is_single else _before_chord)(figure, last, stroke, self._strength)
         self._is_passing = earlier is None
         self._pitches = figure if earlier is None else tuple(dict.fromkeys([*earlier, *stroke]))
+
+
+def _rocks_to_sixth(figure: Pitches, last: Pitches, stroke: Pitches) -> bool:
+    """Tells whether a stroke steps from the fifth or the seventh over the bass to the sixth, as a boogie does."""
+    if not figure or stroke[:-1] not in ((), figure[:1]) or len(last) != len(stroke):
+        return False
+    return (stroke[-1] - figure[0]) % 12 == 9 and stroke[-1] - last[-1] in (2, 0, -1)
 
 
 def _is_other_bass(figure: Pitches, last: Pitches, stroke: Pitches) -> bool:

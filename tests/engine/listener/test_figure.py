@@ -49,3 +49,12 @@ def test_a_chord_lasts_while_the_hand_is_lifted_but_not_for_ever():
 def test_a_run_down_from_a_chord_is_passing_notes():
     hand = played("C3:4 C3:3 B2 A2:4 ") + played("E3:4 E3:3 -:1 C3:4") + played("G3:4 G3:3 -:1 E3:4")
     assert labels(accompany(sorted(played("E5:4 E5:4 E5:4") + hand), clock="file"))[-2:] == ["C:maj", "A:min"]
+
+
+@pytest.mark.parametrize(
+    "hands", [["C2 E2 G2 A2"], ["C2 C2 C2 C2", "G2 A2 G2 A2"], ["C2 C2 C2 C2", "G2 A2 Bb2 A2"]], ids=str
+)
+def test_a_boogie_s_sixth_is_no_new_chord(hands):
+    hand = [event for line in hands for event in played(f"{line} " * 4)]
+    actions = accompany(sorted(played("E5:2 G5:2 " * 4) + hand), clock="file")
+    assert {label.split(":")[0] for label in heard(actions, 2.1, 7.9)} == {"C"}
