@@ -37,7 +37,7 @@ from sideman.engine.theory.song import Song
 from sideman.engine.time.units import MINUTE, SECOND
 from sideman.engine.tracker.model import Hints, TrackerModel
 from sideman.engine.tracker.tracker import Tracker
-from sideman.models.songs import library
+from sideman.models.songs import library, mapped_books
 from sideman.models.store import grammars, patterns, styles, trackers
 from sideman.realtime.settings import AUTO, NONE, Settings
 
@@ -132,9 +132,16 @@ def _folders(settings: Settings) -> tuple[Path, ...]:
     return tuple(Path(name) for name in settings.songbook.split(" | ") if name)
 
 
-@cache
+_INDEXES: dict[tuple[Path, ...], IndexRecogniser] = {}
+
+
 def _index(folders: tuple[Path, ...]) -> IndexRecogniser:
-    return IndexRecogniser(library.books(folders))
+    return _INDEXES.get(folders) or _INDEXES.setdefault(folders, IndexRecogniser(library.books(folders)))
+
+
+def restock(settings: Settings, path: Path) -> None:
+    """Listens from now on for the songs that another process has put in a file, in place of those that were read."""
+    _INDEXES.setdefault(_folders(settings), IndexRecogniser([])).restock(mapped_books.read(path))
 
 
 def recogniser(settings: Settings) -> Recogniser | None:

@@ -43,9 +43,13 @@ class Recalled(dict[int, Song]):
 
 class IndexRecogniser:
     def __init__(self, books: Sequence[Songbook], doubt: float = DOUBT) -> None:
+        self._doubt = doubt
+        self.restock(books)
+
+    def restock(self, books: Sequence[Songbook]) -> None:
         """Of songs that are the same so far, the one in the earliest book wins."""
         self._books = [book for book in books if len(book.notes)]
-        self._needed = doubt + math.log(sum(len(book.indexed) for book in books) + 1)
+        self._needed = self._doubt + math.log(sum(len(book.indexed) for book in books) + 1)
 
     def name(self, onsets: Sequence[Onset], refused: Collection[str]) -> Song | None:
         found = self._find(onsets, refused)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sideman.engine.base.errors import SidemanError
+from sideman.engine.base.errors import SidemanError, explain
 from sideman.engine.events import Action, Following, Harmony, Order
 from sideman.engine.time.units import SECOND
 from sideman.models.base.text_files import title_of
@@ -23,7 +23,6 @@ from sideman.models.corpus.pickup import pickup_of
 from sideman.models.corpus.sequenced import SIDECARS
 from sideman.models.corpus.song import retimed
 from sideman.realtime import lineup
-from sideman.realtime.command.main import explain
 from sideman.realtime.command.outputs import Outputs, distinct_names
 from sideman.realtime.exports.formats import ALWAYS
 from sideman.realtime.exports.results import Result

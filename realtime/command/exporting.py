@@ -9,9 +9,9 @@ from sideman.models.base.text_files import title_of
 from sideman.models.store import grammars, styles
 from sideman.realtime.command.exporting_songs import export_song, names_a_song
 from sideman.realtime.command.outputs import Outputs
-from sideman.realtime.command.played_songs import take_as_result
 from sideman.realtime.exports.formats import RENDERERS
 from sideman.realtime.exports.trimming import trimmed
+from sideman.realtime.workshop.played_songs import take_as_result
 
 
 def export(options: Namespace) -> int:

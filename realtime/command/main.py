@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from sideman.engine.base.errors import SidemanError
+from sideman.engine.base.errors import SidemanError, explain
 from sideman.realtime.command.options import parse
 
 EXTRAS = {"mir_eval": "train", "torch": "networks", "aalink": "link"}
@@ -14,12 +14,6 @@ INSTALLING = """In Sideman's folder, use whichever fits the way that you run it:
   uv run --extra {0} sideman ...
   uv tool install --python 3.12 ".[{0}]"
   pip install ".[{0}]\""""
-
-
-def explain(error: SidemanError | OSError) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename2 or error.filename}: {error.strerror}"
-    return str(error)
 
 
 def main(words: Sequence[str] | None = None) -> int:

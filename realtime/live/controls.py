@@ -1,5 +1,8 @@
 """Carries out the player's orders, from the page and from pedals, and reports the resulting status to the page."""
 
+import contextlib
+from pathlib import Path
+
 from sideman.engine.band.voicing import Voicing
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.events import CONTROL, PARTS, Cue, Midi, Order
@@ -10,6 +13,7 @@ from sideman.engine.time.units import MILLISECOND
 from sideman.models.base.text_files import switch
 from sideman.models.songs import song_file
 from sideman.models.store import patterns, styles
+from sideman.realtime import lineup
 from sideman.realtime.live.bindings import Bindings
 from sideman.realtime.live.dispatcher import NOTICE, Dispatcher
 from sideman.realtime.live.mixer import Mix
@@ -95,6 +99,9 @@ class Controls:
                     self._order(max(began, self._dispatcher.engine_time), Cue.TAP, "")
                 case ["order", "latency", milliseconds] if milliseconds.isdecimal():
                     self._audio_latency = int(milliseconds)
+                case ["songbook", path]:
+                    with contextlib.suppress(OSError):  # A later one has taken its place.
+                        lineup.restock(self._dispatcher.rig.settings, Path(path))
                 case ["order", name, value]:
                     self._order(self._dispatcher.now, name, value)
         if had_page and not self._messenger.has_page:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from sideman.realtime.stage import charts, guard, instruments, microphone, sharing
+from sideman.realtime.stage import charts, guard, instruments, microphone, restocking, sharing
 from sideman.realtime.stage.desk import LARGEST_REQUEST, Desk
 from sideman.realtime.stage.relay import Relay
 from sideman.realtime.workshop.routes import ROUTES
@@ -57,6 +57,7 @@ async def run(
             await web.SockSite(runner, listener).start()
         news = [sharing.invitation(*links) if links else sharing.NO_NETWORK] if shared is not None else []
         writer.write(" ".join([address, *map(json.dumps, news)]).encode() + b"\n")
+        desk.start(restocking.keep_stocked(relay, desk))
         await relay.follow_loop(reader, partial(_open_browser, address))
     finally:
         desk.close()

@@ -1,0 +1,46 @@
+"""Watches the songbook's folders, and hands the running band their songs whenever those have changed."""
+
+import asyncio
+import contextlib
+import tempfile
+import time
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+import platformdirs
+
+from sideman.engine.base.errors import SidemanError
+from sideman.realtime.stage.desk import Desk
+from sideman.realtime.stage.relay import Relay
+from sideman.realtime.workshop.jobs import Job
+
+PAUSE = 0.5  # seconds between looks
+KEPT = 2  # The band may be using the last of these files but one. Whoever lets go of a file last has to free it.
+
+
+async def keep_stocked(relay: Relay, desk: Desk) -> None:
+    started, stocked = time.time(), dict[Path, float]()
+    with tempfile.TemporaryDirectory(prefix="sideman-", ignore_cleanup_errors=True) as folder:
+        for number in count():
+            while (changes := await asyncio.to_thread(_changes, desk.folders, started)) == stocked:
+                await asyncio.sleep(PAUSE)
+            stocked, path = changes, str(Path(folder, str(number)))
+            try:
+                await desk.ask(Job("songs.stock", is_slow=True), path=path)
+            except SidemanError as error:
+                relay.to_pages("say", f"The band does not know the latest songs. {error}")
+                continue
+            relay.to_loop("songbook", path)
+            relay.to_pages("changed", "songbook")
+            with contextlib.suppress(OSError):
+                await asyncio.to_thread(Path(folder, str(number - KEPT)).unlink)
+
+
+def _changes(folders: Sequence[Path], since: float) -> dict[Path, float]:
+    """Returns the time of each folder in which a file has come, gone or been replaced since then."""
+    times = {}
+    for folder in *folders, platformdirs.user_data_path("sideman") / "songs":
+        with contextlib.suppress(OSError):
+            times[folder] = folder.stat().st_mtime
+    return {folder: changed for folder, changed in times.items() if changed > since}
