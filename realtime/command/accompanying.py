@@ -33,6 +33,7 @@ from sideman.realtime.replay.offline_beat import is_counted_in, with_heard_beat
 from sideman.realtime.replay.performance import Performance, perform
 from sideman.realtime.rig import Rig
 from sideman.realtime.settings import NONE, Settings
+from sideman.realtime.sound.recording import is_recording, read_recording
 from sideman.realtime.system.fluidsynth import fluidsynth
 from sideman.realtime.takes.take import SUFFIX, read_take
 
@@ -94,7 +95,8 @@ def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany,
         fluidsynth(options.soundfont)
     names = distinct_names(path for path in files for _ in range(versions))
     targets = [[options.out / (name + suffix) for suffix in (*ALWAYS, *options.also)] for name in names]
-    sidecars = [path.with_suffix(end) for path in files for end in SIDECARS if path.suffix.lower() != SUFFIX]
+    scores = [path for path in files if path.suffix.lower() != SUFFIX and not is_recording(path)]
+    sidecars = [path.with_suffix(end) for path in scores for end in SIDECARS]
     outputs = Outputs(options.force, files + sidecars)
     for number, path in enumerate(files):
         try:
@@ -106,8 +108,9 @@ def _accompany_all(options: Namespace, defaults: Settings, accompany: Accompany,
                 result = Result(
                     performance, actions, title_of(path), settings.solo, options.soundfont, settings.transpose
                 )
-                for target in paths:
-                    outputs.write(target, result.render(target.suffix))
+                begun = replace(result, performance=performance.as_begun())
+                for target in paths:  # Only the MIDI file shows how late a note was known.
+                    outputs.write(target, (result if target.suffix == ".mid" else begun).render(target.suffix))
                 print(f"{path}: {_summary(result)} -> {paths[0]}")
         except (SidemanError, OSError) as error:
             print(f"sideman: {f'{path}: ' * isinstance(error, SidemanError)}{explain(error)}", file=sys.stderr)
@@ -126,8 +129,13 @@ def _read(path: Path, options: Namespace, defaults: Settings) -> tuple[Performan
             print(f"{path}: the models have changed since it was played, so its chords may differ", file=sys.stderr)
         events = [e for e in take.events if not isinstance(e, Order) or getattr(options, e.name, None) is None]
         settings = replace(settings, song=options.song or defaults.song or settings.song)
-        return Performance(events, take.end, held=None if options.song or options.songbook else take.songs), settings
+        performance = Performance(events, take.end, held=None if options.song or options.songbook else take.songs)
+        return performance.as_begun() if defaults.clock == "file" else performance, settings
     settings = defaults.changed(vars(options))
+    if is_recording(path):
+        if settings.clock in ("midi", "link") or (settings.clock == "file" and options.clock):
+            raise SidemanError(f"a recording carries no --clock {settings.clock}; try follow, or fixed with --tempo")
+        return _read_sound(path, settings, reads_ahead=defaults.clock == "file")
     if settings.clock in ("midi", "link"):
         raise SidemanError(f"a MIDI file carries no --clock {settings.clock}; --clock file takes its tempo map")
     file = read_midi(path)
@@ -148,6 +156,19 @@ def _read(path: Path, options: Namespace, defaults: Settings) -> tuple[Performan
     return perform(track, file.tempo_map, settings.clock == "file"), settings
 
 
+def _read_sound(path: Path, settings: Settings, reads_ahead: bool) -> tuple[Performance, Settings]:
+    events, end, is_whole = read_recording(path)
+    if not is_whole:
+        print(f"{path}: it is damaged, and was read only as far as {end / SECOND:.0f} s", file=sys.stderr)
+    end = events[-1].time if reads_ahead else max(end, events[-1].time)  # Live, nobody knows a note for the last.
+    performance = Performance(list(events), end, ends_tune=True)
+    settings = replace(settings, split=0)  # A voice has no left hand.
+    if not reads_ahead:
+        return performance, settings
+    performance = performance.as_begun()
+    return (performance, settings) if settings.clock == "fixed" else _by_ear(performance, settings)
+
+
 def _on_its_beat(path: Path, file: MidiFile, track: Track, settings: Settings) -> tuple[Performance, Settings]:
     """Reads the whole file for its beat: the file's own if that is the music's, or else the one that is heard."""
     if settings.clock == "file" and file.has_beats:
@@ -156,7 +177,11 @@ def _on_its_beat(path: Path, file: MidiFile, track: Track, settings: Settings) -
                 print(f"{path}: it starts with a pickup, so the bar lines are moved; --clock file keeps the file's")
             return perform(track, file.tempo_map, True, pickup), settings
         print(f"{path}: its notes do not keep to its tempo, so the beat is found by ear; --clock file keeps the file's")
-    performance, following = perform(track, file.tempo_map, False), replace(settings, clock="follow")
+    return _by_ear(perform(track, file.tempo_map, False), settings)
+
+
+def _by_ear(performance: Performance, settings: Settings) -> tuple[Performance, Settings]:
+    following = replace(settings, clock="follow")
     if is_counted_in(performance, settings.tap) or virtual.known_song(performance, following):
         return performance, following
     heard = with_heard_beat(performance, following)

@@ -18,11 +18,12 @@ from sideman.realtime.live.writer import BACKLOG, serve
 from sideman.realtime.ports import names
 from sideman.realtime.ports.routing import Sound, Wishes, route
 from sideman.realtime.ports.systems import NoMidiError, available, choose_api, driver
+from sideman.realtime.sound import worker as listening
 from sideman.realtime.stage import launch
 from sideman.realtime.system import fluidsynth, windows
 from sideman.realtime.system.real_time import microseconds
 from sideman.realtime.system.terminal import say
-from sideman.realtime.system.worker import Worker
+from sideman.realtime.system.worker import Worker, socket_pair
 
 STAGE_BACKLOG = 2**18  # bytes
 
@@ -39,11 +40,16 @@ def play(options: Namespace) -> int:
         writer = stack.enter_context(closing(Worker(serve, take, False, backlog=BACKLOG)))
         learner = Worker(learning.serve, backlog=learning.BACKLOG)
         stack.callback(learner.close, timeout=0.5)
-        stage = None
-        if not options.no_page:
-            stage = Worker(launch.serve, options.port, options.share, backlog=STAGE_BACKLOG)
-            stack.callback(stage.close, timeout=0.5)
-        _play(options, api, writer, learner, stage, stack)
+        stage = sound = None
+        from_page, to_sound = socket_pair()  # for the page's microphone
+        with from_page, to_sound:
+            if not options.no_page:
+                stage = Worker(launch.serve, options.port, options.share, backlog=STAGE_BACKLOG)
+                stack.callback(stage.close, timeout=0.5)
+            if stage or options.listen:
+                sound = Worker(listening.serve, from_page, options.listen, backlog=listening.BACKLOG)
+                stack.callback(sound.close, timeout=1)
+        _play(options, api, Messenger(writer, stage, learner, sound), stack)
     return 0
 
 
@@ -57,9 +63,7 @@ def _api(options: Namespace) -> str:
         return ""
 
 
-def _play(
-    options: Namespace, api: str, writer: Worker, learner: Worker, stage: Worker | None, stack: ExitStack
-) -> None:
+def _play(options: Namespace, api: str, messenger: Messenger, stack: ExitStack) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing sounds yet, and numba may swallow a KeyboardInterrupt
     from sideman.realtime import lineup  # These imports are slow, and the workers start meanwhile.
     from sideman.realtime.live import warmup
@@ -82,14 +86,14 @@ def _play(
     if options.inputs or options.outputs:
         for name, known in zip(("inputs", "outputs"), available(api), strict=True):
             given[name] = given[name] and [names.settle(wanted, known, api, name[:-1]) for wanted in given[name]]
-    setup = setup.changed(given)
+    setup = replace(setup.changed(given), listen=options.listen)
     lineup.accompanist(settings, lineup.planned_harmonizer(settings))  # Errors come before a browser opens.
     synth = None
     if api and setup.sound is Sound.SYNTH and not setup.outputs and not names.synths(available(api).outputs):
         synth = stack.enter_context(closing(fluidsynth.Synth(setup.soundfont, api)))
-    writer.greeting()
-    learner.greeting()
-    if stage and (greeting := stage.greeting()):
+    for worker in filter(None, (messenger.writer, messenger.learner, messenger.sound)):
+        worker.greeting()
+    if (stage := messenger.stage) and (greeting := stage.greeting()):
         address, _, sharing = greeting.partition(" ")
         say(f"The stage is at {address}")
         if sharing:
@@ -101,13 +105,30 @@ def _play(
     if settings.clock == "link":
         link = LinkClock(settings.tempo or lineup.USUAL_BPM, settings.metre or Metre())
         outside = stack.enter_context(closing(link)).poll
-    loop = stack.enter_context(live_session(settings, setup, api, Messenger(writer, stage, learner), synth=synth))
+    loop = stack.enter_context(live_session(settings, setup, api, messenger, synth=synth))
     loop.run(microseconds(), outside)
 
 
 def ports(options: Namespace) -> int:
-    listed = available(api := choose_api(options.api))
+    try:
+        _list_midi_ports(choose_api(options.api))
+    finally:  # A singer may have no MIDI system.
+        _list_sound_inputs()
+    return 0
+
+
+def _list_sound_inputs() -> None:
+    from sideman.realtime.sound import capture
+
+    try:
+        marked = [device["label"] + "  (default)" * device["default"] for device in capture.inputs()]
+        print("Sound inputs, for --listen:", *marked or ["none"], sep="\n  ")
+    except SidemanError as error:
+        print(error)
+
+
+def _list_midi_ports(api: str) -> None:
+    listed = available(api)
     for title, known, defaults in zip(("Inputs", "Outputs"), listed, route(listed, Wishes(), api)[:2], strict=True):
         marked = [name + "  (default)" * (index in defaults) for index, name in enumerate(names.labels(known, api))]
         print(f"{title} ({api}):\n{names.listing(marked, range(len(marked)))}")
-    return 0

@@ -63,7 +63,8 @@ def _musical_options(verb: argparse.ArgumentParser, clock: str) -> None:
 
 
 def _file_options(verb: argparse.ArgumentParser) -> None:
-    verb.add_argument("files", metavar="FILE", nargs="+", type=Path, help="MIDI files or takes")
+    kinds = "MIDI files, takes, or recordings of a melody: WAV, FLAC, Ogg or MP3, up to 2 hours"
+    verb.add_argument("files", metavar="FILE", nargs="+", type=Path, help=kinds)
     verb.add_argument("--out", metavar="DIR", type=Path, required=True, help="the folder for .mid, .lab and .beats")
     verb.add_argument("--track", help="the melody's track, by name or number (default: the likeliest)")
     also = partial(verb.add_argument, dest="also", action="append_const", default=[])
@@ -98,10 +99,12 @@ def parser() -> argparse.ArgumentParser:
         verb.set_defaults(run=(module, name.split()[-1]))
         return verb
 
-    play = add("play", "live", "accompany a MIDI keyboard, or the keys on its page")
+    play = add("play", "live", "accompany a MIDI keyboard, a microphone, or the keys on its page")
     port = partial(play.add_argument, metavar="PORT", action="append")
     port("--in", dest="inputs", help="listen here (default: every keyboard)")
     port("--out", dest="outputs", help="play here (default: as --sound says)")
+    listen = "hear a voice or an instrument, through this sound input or the usual one"
+    play.add_argument("--listen", metavar="DEVICE", nargs="?", const="default", help=listen)
     play.add_argument("--sound", help="page, piano, daw or synth (default: your last choice, or the page)")
     play.add_argument("--channels", metavar="LIST", help="such as 'chords 2, bass 3, drums 10'")
     _soundfont_option(play)
@@ -137,7 +140,7 @@ def parser() -> argparse.ArgumentParser:
     removing = add("songs remove", "songs", "take a song out of your own songbook")
     removing.add_argument("words", metavar="TITLE", nargs="+", help="its title, or a part that no other song has")
 
-    _api_option(add("ports", "live", "list MIDI ports"))
+    _api_option(add("ports", "live", "list MIDI ports and sound inputs"))
     listing = add("styles", "listing", "list styles, with their sources and licences, and patterns")
     listing.add_argument("models", metavar="FILE", nargs="*", type=Path, help="show these models' cards instead")
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 
-from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Midi, Order
+from sideman.engine.events import BASS, MELODY, Action, Beat, Harmony, Heard, Midi, Order
 from sideman.engine.midi.one_channel import OneChannel
 from sideman.realtime.exports.formats import renderer
 from sideman.realtime.replay.performance import Performance
@@ -38,6 +38,8 @@ class Result:
         own = BASS if self.solo else MELODY
         line, end = OneChannel(own), max(self.performance.end, self.performance.events[-1].time)
         for event in self.performance.events:
+            if isinstance(event, Heard):
+                event = event.midi
             if type(event) is Midi:
                 for data in line.convert(event.data):
                     parts[own].append(event if data == event.data else Midi(event.time, data))

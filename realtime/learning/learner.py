@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from sideman.engine.base.errors import SidemanError
-from sideman.engine.events import Action, Beat, Cue, Event, Following, Midi, Order, Tap
+from sideman.engine.events import Action, Beat, Cue, Event, Following, Heard, Midi, Order, Tap
 from sideman.engine.listener.listener import TOGETHER, Listener
 from sideman.engine.pulse.taps import Tapper
 from sideman.engine.theory.song import LEARNED, Song
@@ -15,6 +15,7 @@ from sideman.models.songs.completion import completed
 from sideman.realtime import lineup
 from sideman.realtime.learning.rounds import LONGEST, NEAR, REMEMBERED, Note, Rounds, Verse
 from sideman.realtime.learning.writing import Played, written_down
+from sideman.realtime.replay.performance import as_begun
 from sideman.realtime.rig import CHANGEABLE, HARMONIC
 from sideman.realtime.settings import Settings
 
@@ -25,7 +26,7 @@ class Learner:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._listener, self._rounds = settings, Listener(settings.split), Rounds()
         self._tapper = Tapper(settings.tap)
-        self._messages: deque[Midi] = deque()
+        self._messages: deque[Midi | Heard] = deque()
         self._actions: deque[Action] = deque()
         self._pending: Note | None = None  # the latest note, until no higher one can be struck with it
         self._verse: Verse | None = None  # that was last learned
@@ -39,11 +40,15 @@ class Learner:
             self._change(event)
         elif type(event) is Order and event.name in (Cue.END, Cue.PANIC):
             self._rounds, self._verse, self._pending = Rounds(), None, None
-        if type(event) is not Midi or event.data[0] >= 0xF0 or self._tapper.takes(event):
+        if not isinstance(event, Midi | Heard) or event.data[0] >= 0xF0:
             return None
+        if isinstance(event, Midi) and self._tapper.takes(event):
+            return None
+        self._messages.append(event)
+        if isinstance(event, Heard):
+            event = Midi(event.began, event.data)
         note = self._pending if self._pending and event.time - self._pending.time > TOGETHER else None
         self._pending = None if note else self._pending
-        self._messages.append(event)
         if not event.is_note_on:
             self._listener.hear(event)
         elif self._listener.strike(event):
@@ -74,7 +79,8 @@ class Learner:
         if self._known(start, end, verse.again - verse.first) > KNOWN * (end - start):
             return None
         try:
-            song = written_down(Played(list(self._messages), list(self._actions), start, end), self._settings)
+            messages = [message for message in as_begun(list(self._messages)) if isinstance(message, Midi)]
+            song = written_down(Played(messages, list(self._actions), start, end), self._settings)
             self.song = completed(replace(song, name=LEARNED), self._title)
         except SidemanError:  # It was too little to make a song of.
             return None

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from sideman.engine.events import BASS, MELODY, Action, Event, Midi, Order
+from sideman.engine.events import BASS, MELODY, Action, Event, Heard, Midi, Order
 from sideman.engine.midi.one_channel import OneChannel
 from sideman.engine.midi.sounding import Message
 from sideman.engine.time.units import MILLISECOND
@@ -11,6 +11,7 @@ from sideman.realtime import lineup
 from sideman.realtime.live.echo import EchoGuard
 from sideman.realtime.live.messenger import Messenger
 from sideman.realtime.live.mixer import Mix, Mixer
+from sideman.realtime.live.room import Room
 from sideman.realtime.ports.ports import Ports
 from sideman.realtime.rig import Rig
 from sideman.realtime.settings import Settings
@@ -24,6 +25,7 @@ NOTICE = 20 * MILLISECOND  # that the page is given of a scheduled note
 class Dispatcher:
     def __init__(self, settings: Settings, ports: Ports, messenger: Messenger) -> None:
         self.rig, self.ports, self.messenger, self.mixer = Rig(settings), ports, messenger, Mixer()
+        self.room = Room(messenger.sound)
         self.start = 0  # of the take, on the real clock
         self.engine_time = self.last_action = self.last_note = 0  # The first is the latest that the engine knows of.
         self._echoes, self._warned = EchoGuard(), False
@@ -56,11 +58,20 @@ class Dispatcher:
         answer = self.hear(message)
         if message.is_note_on:
             self.last_note = now
+        self.room.hear(own, began)
         if self.messenger.has_page:
             if message.is_note_on and any(type(action) is Midi for action in answer):
                 self.messenger.to_page("latency", microseconds() - began)
             kind = "own" if from_page else "played"
             self.messenger.lines_to_page("".join(f'[{now}, "{kind}", {list(sent)}]\n' for sent in own))
+
+    def sing(self, event: Heard | Midi) -> None:
+        """Passes a message that was made out in sound to the engine and the page. It is never sounded."""
+        self.hear(event)
+        if isinstance(event, Heard):
+            self.last_note = event.time
+        status = event.data[0] & 0xF0 | (BASS if self.rig.settings.solo else MELODY)
+        self.messenger.lines_to_page(f'[{event.time}, "sung", {[status, *event.data[1:]]}]\n')
 
     def hear(self, event: Event) -> list[Action]:
         while self.rig.accompanist.due < event.time:
@@ -68,7 +79,8 @@ class Dispatcher:
         solo = self.rig.settings.solo
         self._perform(event.time, actions := self.rig.hear(event), event)
         if self.rig.settings.solo != solo:
-            self._send(self.mixer.player(self._player.release()), by_band=False)
+            self._send(self.mixer.player(released := self._player.release()), by_band=False)
+            self.room.hear(released)
             self._player = OneChannel(MELODY if solo else BASS)
             self.messenger.to_page("hush")
         return actions
@@ -85,6 +97,7 @@ class Dispatcher:
         """Releases everything, whatever the engine believes."""
         self._player.release()
         self._send(self.mixer.release())
+        self.room.hush()
         self.messenger.to_page("hush")
 
     def finish(self) -> None:
@@ -94,7 +107,8 @@ class Dispatcher:
     def _perform(self, now: int, actions: list[Action], cause: Event | None = None, moment: int | None = None) -> None:
         self.engine_time = now
         if actions:
-            self._send(self.mixer.band([action.data for action in actions if type(action) is Midi]), moment)
+            self._send(self.mixer.band(played := [action.data for action in actions if type(action) is Midi]), moment)
+            self.room.hear(played, moment)
             self.last_action = now
         lines = take.action_lines(actions, self.rig.settings.transpose)
         logged = take.event_line(cause) + lines if cause else lines

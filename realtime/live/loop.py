@@ -11,6 +11,7 @@ from sideman.engine.events import Cue, Midi, Order, Sync
 from sideman.engine.time.units import MILLISECOND, MINUTE, SECOND
 from sideman.realtime.live.controls import Controls
 from sideman.realtime.live.dispatcher import Dispatcher
+from sideman.realtime.live.microphone import Microphone
 from sideman.realtime.live.rescue import Plan
 from sideman.realtime.rig import Rig
 from sideman.realtime.system import signals
@@ -33,6 +34,7 @@ class LiveLoop:
     def __init__(self, dispatcher: Dispatcher, controls: Controls, rescue: Plan) -> None:
         """From here on a signal to stop ends `run` in good order."""
         self._dispatcher, self._controls, self._rescue = dispatcher, controls, rescue
+        self._microphone = Microphone(dispatcher)
         self._running, self._pausing = True, False
         self._turned = self._looked = 0
         signals.handle(self.stop, self._want_pause)
@@ -82,7 +84,7 @@ class LiveLoop:
             self._controls.receive(Midi(min(played, now), message.data))
         elif band.due - FORETHOUGHT <= now:
             dispatcher.advance()
-        elif not self._controls.handle_page():
+        elif not (self._microphone.handle() or self._controls.handle_page()):
             self._idle(now, min(band.due - FORETHOUGHT, now + (GLANCE if outside else NAP)))
         if now - self._looked > LOOK and (band.due - dispatcher.now > ROOM or now - self._looked > 2 * LOOK):
             self._look_around(now)
@@ -95,6 +97,7 @@ class LiveLoop:
     def _look_around(self, now: int) -> None:
         dispatcher, self._looked = self._dispatcher, now
         self._controls.handle_page()
+        self._microphone.watch()
         self._controls.refresh()
         self._controls.catch_up()
         self._rescue.update()

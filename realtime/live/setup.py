@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,7 @@ from sideman.engine.events import PARTS, Cue
 from sideman.models.base import text_files
 from sideman.models.store import patterns
 from sideman.realtime.live.bindings import control_name
+from sideman.realtime.live.mixer import Mix
 from sideman.realtime.live.settings_file import SEPARATOR, uncommented
 from sideman.realtime.ports.routing import Sound, Wishes
 from sideman.realtime.rig import CHANGEABLE, LOCK, NEXT
@@ -20,12 +22,15 @@ from sideman.realtime.settings import AUTO, NONE, READERS, Settings
 PART_NUMBERS = {name: part for part, name in PARTS.items()}
 
 
-def _channels(text: str) -> tuple[tuple[int, int], ...]:
-    pairs = (re.sub("[=:]", " ", pair).strip().partition(" ") for pair in re.split("[,;]", text))
-    channels = {
-        text_files.one_of("part", PART_NUMBERS, name): text_files.decimal(n, "a channel", 1, 16) for name, _, n in pairs
-    }
-    return tuple((PART_NUMBERS[name], int(channel) - 1) for name, channel in channels.items())
+def _by_part(what: str, least: int, most: int, text: str) -> tuple[tuple[int, int], ...]:
+    """Reads a list like `chords 2, bass 3`. Returns each part with its number, counted from the least."""
+    numbers = {}
+    for pair in re.split("[,;]", text) if text.strip().lower() != AUTO else ():
+        name, _, number = re.sub("[=:]", " ", pair).strip().partition(" ")
+        if name:
+            part = PART_NUMBERS[text_files.one_of("part", PART_NUMBERS, name)]
+            numbers[part] = int(text_files.decimal(number, what, least, most)) - least
+    return tuple(numbers.items())
 
 
 def _ports(text: str | list[str]) -> tuple[str, ...]:
@@ -47,7 +52,10 @@ SETUP_READERS: dict[str, Callable[[Any], Any]] = {
     "inputs": _ports,
     "outputs": _ports,
     "sound": lambda text: None if (name := text_files.one_of("sound", [AUTO, *Sound], text)) == AUTO else Sound(name),
-    "channels": _channels,
+    "channels": partial(_by_part, "a channel", 1, 16),
+    "volumes": partial(_by_part, "a volume", 0, 127),
+    "instruments": partial(_by_part, "a General MIDI program", 1, 128),
+    "sampled": text_files.switch,
     "thru": lambda text: None if str(text).lower() == AUTO else text_files.switch(text),
     "soundfont": text_files.file_path,
     "style": READERS["style"],
@@ -60,9 +68,13 @@ class Setup:
     outputs: tuple[str, ...] = ()
     sound: Sound | None = None
     channels: tuple[tuple[int, int], ...] = ()
+    volumes: tuple[tuple[int, int], ...] = ()
+    instruments: tuple[tuple[int, int], ...] = ()
+    sampled: bool = False  # whether the page plays FluidSynth's instruments
     thru: bool | None = None
     soundfont: Path | None = None
     style: str = AUTO  # This is the player's own choice, which a solo sets aside for the blues.
+    listen: str | None = None  # the sound input
     bindings: dict[str, str] = field(default_factory=dict)
 
     def changed(self, options: dict[str, Any]) -> Self:
@@ -71,6 +83,14 @@ class Setup:
     @property
     def wishes(self) -> Wishes:
         return Wishes(self.inputs, self.outputs, self.sound)
+
+    @property
+    def for_page(self) -> dict[str, object]:
+        """Returns what the page's mixer shows. Volumes and programs are by the part's own channel."""
+        return {"volumes": dict(self.volumes), "instruments": dict(self.instruments), "sampled": self.sampled}
+
+    def mix(self, sound: Sound) -> Mix:
+        return Mix(sound, self.channels, self.thru, self.volumes, self.instruments)
 
 
 def _is_pattern(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Turns a MIDI file into the events that a player and a DAW would have sent."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,11 +10,12 @@ import numpy as np
 
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.base.kernels import Array
-from sideman.engine.events import BEND, CONTROL, MELODY, NOTE_OFF, NOTE_ON, Event, Midi, Sync
+from sideman.engine.events import BEND, CONTROL, MELODY, NOTE_OFF, NOTE_ON, Event, Heard, Midi, Sync
+from sideman.engine.harmony.harmonizer import MOMENT
 from sideman.engine.songs.recogniser import Recalled
 from sideman.engine.theory.metre import Metre
 from sideman.engine.time.timeline import FASTEST, SLOWEST, Timeline
-from sideman.engine.time.units import MINUTE
+from sideman.engine.time.units import MINUTE, NEVER
 from sideman.models.corpus.midi import TempoMap, Track
 
 MOST_QUARTERS = 100_000
@@ -27,6 +28,25 @@ class Performance(NamedTuple):
     tempo_map: TempoMap | None = None  # the file's, where it is the clock
     ends_tune: bool = False  # whether a band that is playing a pattern then finishes with a last chord
     held: Recalled | None = None  # the songs of a take, which stand in for the songbook
+
+    def as_begun(self) -> "Performance":
+        """Returns it as if each note that was made out in sound had been known as it began."""
+        moved = {event.time + MOMENT: event.began + MOMENT for event in self.events if isinstance(event, Heard)}
+        held = self.held and Recalled({moved.get(time, time): song for time, song in self.held.items()})
+        return self._replace(events=as_begun(self.events), held=held) if moved else self
+
+
+def as_begun(events: Sequence[Event]) -> list[Event]:
+    """Moves each heard note back to its beginning, as plain MIDI. What was played before it stays before it."""
+    placed, latest = [], NEVER
+    for event in reversed(events):
+        if isinstance(event, Heard):
+            event = Midi(latest := min(event.began, latest), event.data)
+        elif isinstance(event, Midi) and event.time > latest and event.data[0] < 0xF0:
+            event = Midi(latest, event.data)
+        placed.append(event)
+    placed.reverse()
+    return sorted(placed, key=lambda event: event.time)
 
 
 def perform(track: Track, tempo_map: TempoMap, with_clock: bool, pickup: int = 0) -> Performance:

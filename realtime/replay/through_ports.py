@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sideman.engine.base.errors import SidemanError
-from sideman.engine.events import Action, Midi, Sync
+from sideman.engine.events import Action, Heard, Midi, Sync
 from sideman.engine.time.units import MILLISECOND
 from sideman.realtime.live import writer
 from sideman.realtime.live.messenger import Messenger
@@ -43,7 +43,7 @@ def play_through_ports(performance: Performance, settings: Settings, api: str) -
     if not has_virtual_ports(api):
         raise SidemanError("--realtime needs virtual ports, which Windows lacks")
     client = f"{CLIENT}-{os.getpid()}"
-    messages = [event for event in performance.events if isinstance(event, Midi)]
+    messages = [Midi(*event[:2]) for event in performance.events if isinstance(event, Midi | Heard)]
     syncs = [event for event in performance.events if isinstance(event, Sync)]
     ours, theirs = multiprocessing.Pipe()
     with tempfile.TemporaryDirectory() as folder:

@@ -27,14 +27,19 @@ def received_lines(connection: socket.socket) -> Iterator[bytes]:
         yield from (line for line in lines if line.endswith(b"\n"))
 
 
+def socket_pair() -> tuple[socket.socket, socket.socket]:
+    ends = socket.socketpair()
+    for end in ends if ends[0].family == socket.AF_INET else ():  # On Windows it is TCP.
+        end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return ends
+
+
 class Worker:
     """Exchanges lines of text with a worker process. Only `greeting` and `close` block."""
 
     def __init__(self, serve: Callable[..., None], *arguments: object, backlog: int) -> None:
         """Starts `serve(socket, *arguments)` in a new process. Up to `backlog` bytes wait while it is not reading."""
-        self._socket, theirs = socket.socketpair()
-        for end in (self._socket, theirs) if theirs.family == socket.AF_INET else ():  # On Windows it is TCP.
-            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self._socket, theirs = socket_pair()
         self._process = multiprocessing.Process(target=_run, args=(serve, theirs, *arguments))
         register_after_fork(self._socket, socket.socket.close)  # or the other end would never see it close
         self._process.start()

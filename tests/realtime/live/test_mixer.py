@@ -13,7 +13,7 @@ pitches, values = st.integers(60, 62), st.sampled_from([0, 1, 63, 64, 127])
 keys = st.tuples(st.sampled_from([0x90, 0x90, 0x93, 0x80, 0xE0]), pitches, values)
 controls = st.tuples(st.just(0xB0), st.sampled_from([64, 66, 120, 121, 123]), values)
 channels = st.lists(st.tuples(st.sampled_from([0, 1, 2]), st.integers(0, 3)), max_size=2).map(tuple)
-mixes = st.builds(Mix, st.sampled_from(list(Sound)), channels, st.sampled_from([None, True]))
+mixes = st.builds(Mix, st.sampled_from(list(Sound)), channels, st.sampled_from([None, True]), channels, channels)
 band = st.lists(st.tuples(st.sampled_from([0x91, 0x92, 0x99]), pitches, st.just(70)), max_size=2)
 
 
@@ -100,3 +100,24 @@ def test_a_piano_clicks_on_its_top_notes():
     mixer = Mixer()
     mixer.remix(Mix(Sound.PIANO))
     assert mixer.band([(0x99, 76, 90), (0x89, 76, 0)]) == [(0x91, 108, 90), (0x81, 108, 0)]
+
+
+def test_a_chosen_instrument_outlasts_the_patterns_until_it_is_given_up():
+    mixer = Mixer()
+    assert mixer.remix(Mix(channels=((1, 4),), instruments=((0, 73), (1, 21)))) == [(0xC0, 73), (0xC4, 21)]
+    assert mixer.band([(0xC1, 25), (0xC2, 33), (0x91, 60, 70)]) == [(0xC4, 21), (0xC2, 33), (0x94, 60, 70)]
+    assert sorted(mixer.remix(Mix(channels=((1, 4),)))) == [(0xC0, 0), (0xC2, 33), (0xC4, 25)]
+
+
+def test_a_volume_changes_while_the_notes_ring_and_goes_back_to_the_usual():
+    mixer = Mixer()
+    mixer.band([(0xC2, 33), (0x92, 40, 80)])
+    assert mixer.remix(Mix(volumes=((2, 60),))) == [(0xB2, 7, 60)]
+    assert mixer.remix(mixer.mix) == [(0xC2, 33), (0xB2, 7, 60)]  # for an output that has just come
+    assert mixer.remix(Mix()) == [(0xB2, 7, 100)]
+
+
+def test_a_piano_gets_its_volumes_as_touch():
+    mixer = Mixer()
+    assert mixer.remix(Mix(Sound.PIANO, volumes=((1, 50), (2, 127)), instruments=((1, 21),))) == []
+    assert mixer.band([(0x91, 60, 70), (0x92, 40, 120)]) == [(0x91, 60, 35), (0x92, 40, 127)]

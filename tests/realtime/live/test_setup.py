@@ -57,7 +57,9 @@ def test_keeping_a_setting_leaves_the_rest(tmp_path):
     assert path.read_text() == "# Mine\nkey = G # for the fiddle\nstyle = folk\n"
 
 
-@pytest.mark.parametrize("line", ["stile = pop", "style = polka", "cc66 = dance", "channels = bass 17", "jazz"])
+@pytest.mark.parametrize(
+    "line", ["stile = pop", "style = polka", "cc66 = dance", "channels = bass 17", "volumes = bass", "jazz"]
+)
 def test_an_error_gives_its_line(tmp_path, line):
     (path := tmp_path / "s.txt").write_text(f"\n{line}")
     with pytest.raises(SidemanError, match="line 2"):
@@ -68,3 +70,9 @@ def test_a_pattern_that_has_gone_is_skipped(tmp_path, capsys):
     (path := tmp_path / "s.txt").write_text("pattern = mine")
     assert read_settings(path)[0].pattern == "auto"
     assert "line 1: there is no pattern" in capsys.readouterr().err
+
+
+def test_volumes_and_instruments_as_people_type_them(tmp_path):
+    (path := tmp_path / "s.txt").write_text("Volumes: Bass = 0; drums 127,\ninstruments = chords 128\nsampled = Yes")
+    expected = {"volumes": {2: 0, 9: 127}, "instruments": {1: 127}, "sampled": True}
+    assert read_settings(path)[1].for_page == expected

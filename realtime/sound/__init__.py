@@ -1,0 +1,1 @@
+"""Brings sound to the note tracker: from a recording, a sound card or the page's microphone."""

@@ -1,0 +1,119 @@
+"""Lists the sound cards' inputs, and runs the worker that reads one.
+
+PortAudio looks for devices only as it starts, and may hang when one goes. So each try is a process of its own.
+"""
+
+import os
+import queue
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from types import ModuleType
+from typing import Any
+
+from sideman.engine.base.errors import SidemanError
+from sideman.engine.time.units import SECOND
+from sideman.realtime.sound.lines import line, sound_line
+from sideman.realtime.system.real_time import microseconds
+
+DEFAULT = "default"
+INSTALLING = "on Debian, sudo apt install libportaudio2"
+BLOCK = 256  # frames
+BUFFER = 0.02  # seconds of sound that the card keeps, while this process waits for its turn
+PATIENCE = 1  # seconds without a block, after which the device has gone
+CHANNELS = 2  # at most, since a microphone may be in either of an interface's first inputs
+
+
+def inputs() -> list[dict[str, Any]]:
+    """Returns PortAudio's description of each input, with a `label` that no other has, and whether it is `default`."""
+    with _quietly():
+        portaudio = _portaudio()
+    found = [device for device in portaudio.query_devices() if device["max_input_channels"]]
+    names = [device["name"] for device in found]
+    for device in found:
+        device["system"] = portaudio.query_hostapis(device["hostapi"])["name"]
+        device["label"] = device["name"] + f" ({device['system']})" * (names.count(device["name"]) > 1)
+        device["default"] = device["index"] == portaudio.default.device[0]
+    return found
+
+
+def choose(wanted: str, devices: list[dict[str, Any]]) -> dict[str, Any]:
+    """Returns the device with that very label, or else the first whose label has those words."""
+    if wanted == DEFAULT:
+        fitting = sorted(devices, key=lambda device: not device["default"])
+    else:
+        fitting = [d for d in devices if all(word in d["label"].casefold() for word in wanted.casefold().split())]
+        fitting.sort(key=lambda device: device["label"].casefold() != wanted.casefold())
+    if not fitting:
+        name = "a microphone" if wanted == DEFAULT else f"the sound input {wanted!r}"
+        raise SidemanError(f"Waiting for {name}: it is not plugged in, or another program has it")
+    return fitting[0]
+
+
+def serve(connection: socket.socket, wanted: str) -> None:
+    with _quietly():
+        try:
+            devices = inputs()
+            with ExitStack() as stack:
+                stack.callback(_portaudio()._terminate)  # A worker runs no exit handlers, and JACK would wait for it.
+                _read(choose(wanted, devices), connection)
+        except SidemanError as error:
+            connection.sendall(line("close", str(error)))
+
+
+def _read(device: dict[str, Any], connection: socket.socket) -> None:
+    portaudio, blocks = _portaudio(), queue.SimpleQueue[bytes]()
+    name, rate = device["label"], round(device["default_samplerate"])
+    channels = min(device["max_input_channels"], CHANNELS)
+
+    def take(samples: bytes, frames: int, times: Any, _: object) -> None:
+        age = times.currentTime - times.inputBufferAdcTime - frames / rate if times.inputBufferAdcTime else 0
+        blocks.put(sound_line(microseconds() - round(min(max(age, 0), 10 * BUFFER) * SECOND), bytes(samples)))
+
+    try:
+        stream = portaudio.RawInputStream(rate, BLOCK, device["index"], channels, "float32", BUFFER, callback=take)
+        stream.start()
+    except portaudio.PortAudioError as error:
+        raise SidemanError(f"Waiting for {name}: it is busy, or cannot be opened ({error.args[0]})") from None
+    with closing(stream), _wiring(device) as is_wired:
+        connection.sendall(line("open", name, rate, channels))
+        with suppress(queue.Empty):
+            while is_wired():
+                for _ in range(rate // BLOCK // 4):
+                    connection.sendall(blocks.get(timeout=PATIENCE))
+        connection.sendall(line("close", ""))
+
+
+@contextmanager
+def _wiring(device: dict[str, Any]) -> Iterator[Callable[[], bool]]:
+    """Yields a test of whether the device is still connected. When a JACK client goes, PortAudio just reads silence."""
+    if not device["system"].startswith("JACK"):
+        yield lambda: True
+        return
+    import jack
+
+    with closing(jack.Client("sideman-listening", no_start_server=True)) as client:
+        own = client.get_ports("PortAudio", is_audio=True, is_input=True)
+        yield lambda: any(port.name.startswith(device["name"]) for end in own for port in end.connections)
+
+
+def _portaudio() -> ModuleType:
+    try:
+        import sounddevice
+    except OSError:
+        raise SidemanError(f"Listening to a sound card needs PortAudio: {INSTALLING}") from None
+    module: ModuleType = sounddevice
+    return module
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Keeps off the terminal what ALSA and JACK say of each device that they try."""
+    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        os.close(nowhere)
