@@ -44,7 +44,7 @@ def play(options: Namespace) -> int:
         from_page, to_sound = socket_pair()  # for the page's microphone
         with from_page, to_sound:
             if not options.no_page:
-                stage = Worker(launch.serve, options.port, options.share, backlog=STAGE_BACKLOG)
+                stage = Worker(launch.serve, options.port, options.share, to_sound, backlog=STAGE_BACKLOG)
                 stack.callback(stage.close, timeout=0.5)
             if stage or options.listen:
                 sound = Worker(listening.serve, from_page, options.listen, backlog=listening.BACKLOG)

@@ -44,12 +44,10 @@ class Learner:
             return None
         if isinstance(event, Midi) and self._tapper.takes(event):
             return None
-        self._messages.append(event)
-        if isinstance(event, Heard):
-            event = Midi(event.began, event.data)
         note = self._pending if self._pending and event.time - self._pending.time > TOGETHER else None
         self._pending = None if note else self._pending
-        if not event.is_note_on:
+        self._messages.append(event)
+        if isinstance(event, Midi) and not event.is_note_on:
             self._listener.hear(event)
         elif self._listener.strike(event):
             self._pending = Note(*self._listener.onset[:2])

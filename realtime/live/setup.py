@@ -86,8 +86,9 @@ class Setup:
 
     @property
     def for_page(self) -> dict[str, object]:
-        """Returns what the page's mixer shows. Volumes and programs are by the part's own channel."""
-        return {"volumes": dict(self.volumes), "instruments": dict(self.instruments), "sampled": self.sampled}
+        """Returns its share of the page's status. Volumes and programs are by the part's own channel."""
+        mixer = {"volumes": dict(self.volumes), "instruments": dict(self.instruments), "sampled": self.sampled}
+        return {"mixer": mixer, "soundfont": str(self.soundfont or "")}
 
     def mix(self, sound: Sound) -> Mix:
         return Mix(sound, self.channels, self.thru, self.volumes, self.instruments)

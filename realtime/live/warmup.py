@@ -23,7 +23,7 @@ from sideman.engine.theory.song import NOTE, Song
 from sideman.engine.time.units import SECOND
 from sideman.models.store import patterns, styles
 from sideman.realtime import lineup
-from sideman.realtime.settings import AUTO, Settings
+from sideman.realtime.settings import AUTO, NONE, Settings
 
 Job = Callable[[], object]
 
@@ -61,7 +61,7 @@ def _load(settings: Settings, changeable: bool, also: Sequence[Job]) -> None:
     for job in (_load_song_kernels, *also):
         job()
     if changeable:
-        lineup.recogniser(replace(settings, song=settings.song or AUTO))
+        lineup.recogniser(replace(settings, song=NONE if settings.song == NONE else AUTO))
         for style in (AUTO, *{*styles.shipped_names()} - {*styles.auto_choices()}):
             voicing = Voicing.CLOSE if style == AUTO else None
             lineup.load_kernels(Settings(style, clock="fixed", voicing=voicing), beats=2)

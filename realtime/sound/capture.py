@@ -7,7 +7,7 @@ import os
 import queue
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from types import ModuleType
 from typing import Any
 
@@ -26,8 +26,11 @@ CHANNELS = 2  # at most, since a microphone may be in either of an interface's f
 
 def inputs() -> list[dict[str, Any]]:
     """Returns PortAudio's description of each input, with a `label` that no other has, and whether it is `default`."""
-    with _quietly():
-        portaudio = _portaudio()
+    with _portaudio() as portaudio:
+        return _inputs(portaudio)
+
+
+def _inputs(portaudio: ModuleType) -> list[dict[str, Any]]:
     found = [device for device in portaudio.query_devices() if device["max_input_channels"]]
     names = [device["name"] for device in found]
     for device in found:
@@ -51,18 +54,15 @@ def choose(wanted: str, devices: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def serve(connection: socket.socket, wanted: str) -> None:
-    with _quietly():
-        try:
-            devices = inputs()
-            with ExitStack() as stack:
-                stack.callback(_portaudio()._terminate)  # A worker runs no exit handlers, and JACK would wait for it.
-                _read(choose(wanted, devices), connection)
-        except SidemanError as error:
-            connection.sendall(line("close", str(error)))
+    try:
+        with _portaudio() as portaudio:
+            _read(portaudio, choose(wanted, _inputs(portaudio)), connection)
+    except SidemanError as error:
+        connection.sendall(line("close", str(error)))
 
 
-def _read(device: dict[str, Any], connection: socket.socket) -> None:
-    portaudio, blocks = _portaudio(), queue.SimpleQueue[bytes]()
+def _read(portaudio: ModuleType, device: dict[str, Any], connection: socket.socket) -> None:
+    blocks = queue.SimpleQueue[bytes]()
     name, rate = device["label"], round(device["default_samplerate"])
     channels = min(device["max_input_channels"], CHANNELS)
 
@@ -94,16 +94,23 @@ def _wiring(device: dict[str, Any]) -> Iterator[Callable[[], bool]]:
 
     with closing(jack.Client("sideman-listening", no_start_server=True)) as client:
         own = client.get_ports("PortAudio", is_audio=True, is_input=True)
-        yield lambda: any(port.name.startswith(device["name"]) for end in own for port in end.connections)
+        yield lambda: any(p.name.startswith(device["name"]) for end in own for p in client.get_all_connections(end))
 
 
-def _portaudio() -> ModuleType:
-    try:
-        import sounddevice
-    except OSError:
-        raise SidemanError(f"Listening to a sound card needs PortAudio: {INSTALLING}") from None
-    module: ModuleType = sounddevice
-    return module
+@contextmanager
+def _portaudio() -> Iterator[ModuleType]:
+    """Starts PortAudio, and stops it. Left to the end of the process, that would keep a JACK server waiting."""
+    with _quietly():
+        try:
+            import sounddevice  # The first import starts it.
+        except OSError:
+            raise SidemanError(f"Listening to a sound card needs PortAudio: {INSTALLING}") from None
+        if not sounddevice._initialized:
+            sounddevice._initialize()
+        try:
+            yield sounddevice
+        finally:
+            sounddevice._terminate()
 
 
 @contextmanager

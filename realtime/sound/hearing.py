@@ -7,9 +7,9 @@ from sideman.engine.base.kernels import Array
 from sideman.engine.events import Heard, Midi
 from sideman.engine.sound.tracker import RATE, NoteTracker
 from sideman.models.store.hearing import shipped_hearing
+from sideman.realtime.sound.lines import HIGHEST_RATE, LOWEST_RATE
 from sideman.realtime.sound.resampler import Resampler
 
-LOWEST_RATE, HIGHEST_RATE = 4000, 768_000
 LOUDEST = 8.0  # A floating-point sample may be over full scale, but not by more than this.
 
 

@@ -7,6 +7,8 @@ The time is that of the block's last sample on the real clock, and the samples a
 import json
 from base64 import b64encode
 
+LOWEST_RATE, HIGHEST_RATE = 4000, 768_000
+
 
 def line(*words: object) -> bytes:
     return json.dumps(words).encode() + b"\n"

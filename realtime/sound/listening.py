@@ -88,7 +88,7 @@ class Listening:
         if not self._stream:
             self._stream = Stream(source.rate, time)
             self._show_level(now)
-        self._peak = max(self._peak, float(np.abs(block).max(initial=0)))
+        self._peak = max(self._peak, float(np.fmax.reduce(np.abs(block), None, initial=0)))
         self._tell(self._stream.hear(block, time))
 
     def _finish(self) -> None:

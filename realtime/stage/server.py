@@ -43,7 +43,7 @@ async def run(
     desk = Desk(relay)
     app = _application(relay, desk, "".join(links))
     charts.add(app, relay, desk)
-    microphone.add(app, relay, sound)
+    microphone.add(app, sound)
     instruments.add(app, relay, soundfont)
     if shared:
         inner, app = app, web.Application(client_max_size=LARGEST_REQUEST)

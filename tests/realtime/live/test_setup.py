@@ -75,4 +75,4 @@ def test_a_pattern_that_has_gone_is_skipped(tmp_path, capsys):
 def test_volumes_and_instruments_as_people_type_them(tmp_path):
     (path := tmp_path / "s.txt").write_text("Volumes: Bass = 0; drums 127,\ninstruments = chords 128\nsampled = Yes")
     expected = {"volumes": {2: 0, 9: 127}, "instruments": {1: 127}, "sampled": True}
-    assert read_settings(path)[1].for_page == expected
+    assert read_settings(path)[1].for_page["mixer"] == expected

@@ -47,11 +47,11 @@ def sound_process(process):
     return next(child for child in psutil.Process(process.pid).children() if child.children())
 
 
-def test_a_flute_is_followed_and_the_band_alone_in_the_room_ends_the_tune(jack, need, tmp_path, sideman):
+def test_a_flute_is_followed_and_not_echoed_and_its_take_replays(jack, need, tmp_path, sideman):
     need("fluidsynth")
     keep(settings_path(), "volumes", "chords 75, bass 75, drums 75")
     path = tmp_path / "x.take"
-    options = "--listen", "back", "--out", "back", "--in", "nothing", "--thru", "--song", "none", "--take", path
+    options = "--listen", "back", "--sound", "daw", "--in", "nothing", "--thru", "--song", "none", "--take", path
     with room() as tell, playing(*options) as process, Peer() as peer:
         wait_for(process, "Listening to Back room")
         for start, end, pitch in notes(OPENING):
@@ -59,7 +59,6 @@ def test_a_flute_is_followed_and_the_band_alone_in_the_room_ends_the_tune(jack, 
             peer.listen(0.4 * (end - start) - 0.1)
             tell(f"noteoff {FLUTE} {pitch}")
             peer.listen(0.1)
-        wait_for(process, "(rest)", 30)
         process.terminate()
         process.wait(10)
         peer.listen(0.1)
@@ -106,7 +105,7 @@ class PortAudioError(Exception): pass
 class default: device = 0, 0
 query_devices = lambda: [dict(name="USB", index=0, hostapi=0, max_input_channels=1, default_samplerate=48000.0)]
 query_hostapis = lambda _: {"name": "ALSA"}
-_terminate = lambda: None
+_initialized, _terminate = 1, lambda: None
 def RawInputStream(*_, callback): raise PortAudioError("Device unavailable", -9985)
 """
 
