@@ -191,7 +191,7 @@ def parser() -> argparse.ArgumentParser:
     rebuild = add("rebuild", "training", "rebuild the shipped models from their public corpora")
     rebuild.add_argument("corpora", metavar="FOLDER", type=Path, help="laid out as docs/training.md shows")
     rebuild.add_argument("--out", metavar="DIR", type=Path, default=Path("rebuilt"), help="(default: rebuilt)")
-    only = "just these styles; or blues; or drums; or pulse, the beat tracker"
+    only = "just these styles; or blues; or drums; or pulse, the beat tracker; or hearing, the note tracker"
     rebuild.add_argument("--only", metavar="NAME", nargs="+", help=only)
     force = "replace files that Sideman did not write, or you changed"
     for verb in (replay, harmonize, train, evaluate, draw, transduce, export, rebuild):

@@ -15,6 +15,7 @@ export async function feed(audio, device, cancelsEcho, onEnd) {
   if (!navigator.mediaDevices) {
     throw new Error("A browser gives a shared page no microphone. Use the page on the computer that runs Sideman, or start it with --listen.");
   }
+  audio.resume();
   await audio.audioWorklet.addModule("microphone-worklet.js");
   const stream = await open(device, cancelsEcho), [track] = stream.getAudioTracks();
   const latency = Math.round(1000 * (track.getSettings().latency ?? 0));

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import mido
 import psutil
 import pytest
-from scores import TWINKLE, notes
+from scores import notes
 from studio import Peer, playing, wait_for
 
 from sideman.engine.base.errors import SidemanError
@@ -19,7 +19,7 @@ from sideman.realtime.sound.capture import choose
 from sideman.realtime.system.fluidsynth import fluidsynth
 from sideman.realtime.takes.take import read_take
 
-OPENING = " ".join(TWINKLE.split()[:7])
+OPENING = "C5 E5 G5 E5 F5 A5 G5:2"
 FLUTE = 5  # a channel that the band does not use
 
 
@@ -30,7 +30,7 @@ def room():
     command = fluidsynth(None, *options, "-o", "synth.dynamic-sample-loading=1")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True, **quiet) as synth:
-        print(f"prog {FLUTE} 73", file=synth.stdin, flush=True)
+        print(f"prog {FLUTE} 73\npitch_bend {FLUTE} 8900", file=synth.stdin, flush=True)
         yield lambda words: print(words, file=synth.stdin, flush=True)
 
 
