@@ -5,12 +5,15 @@ import math
 from sideman.engine.base.kernels import Array
 from sideman.engine.listener.player import Onset
 from sideman.engine.time.units import SECOND
-from sideman.engine.tracker.guesses import COMING, SILENCES, SLIP, SLIP_KINDS, STOPPED
+from sideman.engine.tracker.guesses import COMING, ECHO, SILENCES, SLIP, SLIP_KINDS, STOPPED
 
 LONGEST_NOTE = 3  # bars, after which the player has stopped whatever the network thinks
 LONGER = 1.5  # In a tune with no rests, a note that outlasts a bar, and any before by this factor, is a fermata.
 REST = 0.9 * SECOND  # with no key down
+# The log odds by which people slip less than the performers that the network learns from: early, and once counted in.
+RUSHING, COUNTED = 2.0, 1.0
 WAITED = 2.0  # what it adds to the log odds of a late slip that the band has waited
+LATE = SLIP + int(SLIP_KINDS.searchsorted(0, "right"))  # where the evidence for late slips starts
 
 
 class Patience:
@@ -20,10 +23,10 @@ class Patience:
         self.seconds = math.inf
         self._longest, self._has_rests = 0.0, False
 
-    def hear(self, interval: float, evidence: Array) -> None:
+    def hear(self, interval: float, evidence: Array, counted: bool) -> None:
         """Takes the seconds to a new stroke, before the filter does. A player who was waited for goes on from there."""
-        if interval > self.seconds:
-            evidence[SLIP + SLIP_KINDS.searchsorted(0, "right") : SLIP + len(SLIP_KINDS) + 1] += WAITED
+        evidence[SLIP:LATE] -= RUSHING
+        evidence[LATE:ECHO] += WAITED if interval > self.seconds else -COUNTED * counted
 
     def update(self, onset: Onset, interval: float, evidence: Array, beat: float, beats: int) -> None:
         """Takes the stroke, its interval if that was as written, and the seconds in a beat and the beats in a bar."""

@@ -76,7 +76,7 @@ class Tracker:
         self._network.step()
         self._is_heard = True
         interval, self._last = (now - self._last) / SECOND, now
-        self._patience.hear(interval, self._evidence)
+        self._patience.hear(interval, self._evidence, bool(self._count))
         filtering.hear(self._population, interval, self._evidence)
         population = self._population
         before = float(self._reading["period"])
