@@ -10,6 +10,7 @@ from sideman.engine.theory.metre import Metre
 from sideman.engine.theory.song import Song
 from sideman.models.base import text_files
 from sideman.models.corpus.chart_bars import ChartBars
+from sideman.models.corpus.chart_mistakes import Mistakes
 from sideman.models.corpus.chart_text import Line, Word, chart_lines
 from sideman.models.corpus.chord_words import read_words
 from sideman.models.corpus.form import Bar, ending_numbers, mark_of
@@ -19,11 +20,14 @@ _NOTES = {"♩": 1.0, "♩.": 1.5, "♪": 0.5}  # in quarter notes
 
 
 def read_chart(name: str, text: str) -> Song:
-    """Returns the chart's song. With no metre given, it is in 3/4 if its slashes count in threes, and else in 4/4."""
-    lines = list(chart_lines(text))
-    chart = _Chart(lines, Metre())
+    """Returns the chart's song, or raises a ChartError with each of its mistakes.
+
+    With no metre given, it is in 3/4 if its slashes count in threes, and else in 4/4.
+    """
+    lines = list(chart_lines(text, mistakes := Mistakes(text)))
+    chart = _Chart(lines, Metre(), mistakes)
     if chart.slashed == {3} and not any(kind == "metre" for _, words in lines for kind, _ in words):
-        chart = _Chart(lines, Metre(3))
+        chart = _Chart(lines, Metre(3), mistakes)
     return chart.song(name, chart.title, chart.key)
 
 
@@ -45,7 +49,7 @@ def _times(text: str) -> int:
 
 
 class _Chart(ChartBars):
-    def __init__(self, lines: Sequence[Line], metre: Metre) -> None:
+    def __init__(self, lines: Sequence[Line], metre: Metre, mistakes: Mistakes) -> None:
         super().__init__()
         self.title, self.bar.metre = "", metre
         self.key: Key | None = None
@@ -58,14 +62,16 @@ class _Chart(ChartBars):
         self._section, self._section_start, self._section_times = "", 0, 1
         self._line_start = 0
         for number, words in _with_recalls(lines):
-            with text_files.at("", number):
-                if any(kind == "line" for kind, _ in words):
-                    self._line_start = len(self.bars)
-                for place, word in enumerate(words, 1):
-                    if word.kind == "times" and (self.width or self.echoed) and place < len(words):
+            if any(kind == "line" for kind, _ in words):
+                self._line_start = len(self.bars)
+            for place, word in enumerate(words):
+                with mistakes.at(number, word.text, words[:place].count(word)):
+                    if word.kind == "times" and (self.width or self.echoed) and place + 1 < len(words):
                         raise SidemanError(f"{word.text!r} is inside a bar; put it after the bar line")
                     self._take(word)
+            with mistakes.at(number):
                 self.end_bar()
+        mistakes.check()
         self._end_section()
 
     def _take(self, word: Word) -> None:
@@ -73,6 +79,7 @@ class _Chart(ChartBars):
         if kind == "chord" and text in self._chords:
             self.add_chord(self._chords[text])
         elif kind == "chord":
+            self.add_chord(None)  # It keeps its bar, so that the signs after it are no mistakes.
             raise SidemanError(f"{text[:40]!r} is not a chord; write one like Bb, F#m7b5 or C/E")
         elif kind == "bass":
             self.add_bass(text)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sideman.engine.base.errors import SidemanError
 from sideman.models.base import text_files
+from sideman.models.corpus.chart_mistakes import Mistakes, WordError
 from sideman.models.corpus.symbols import is_silence, parse_symbol
 
 LONGEST, LONGEST_LINE = 50_000, 2000  # characters
@@ -64,14 +65,15 @@ class Word(NamedTuple):
 Line = tuple[int, list[Word]]
 
 
-def chart_lines(text: str) -> Iterator[Line]:
+def chart_lines(text: str, mistakes: Mistakes) -> Iterator[Line]:
     """Yields each line's number and words. Free text may come before the first bar, and its first line is the title."""
     if len(text) > LONGEST:
         raise SidemanError(f"it is longer than the limit of {LONGEST} characters")
     has_bar_lines = bool(re.search("[|│¦]", text))
     has_title = has_begun = False
     for number, line in text_files.lines(text, _uncommented):
-        with text_files.at("", number):
+        words = []
+        with mistakes.at(number):
             if len(line) > LONGEST_LINE:
                 raise SidemanError(f"it is longer than the limit of {LONGEST_LINE} characters")
             words = _line_words(re.sub(r"^\{(.*)\}$", r"\1", line), has_bar_lines, has_begun, has_title)
@@ -112,7 +114,7 @@ def _refuse_setting(name: str) -> None:
     known = (*SETTINGS, "time")
     alike = difflib.get_close_matches(name, known, cutoff=0.75) or [it for it in known if sorted(it) == sorted(name)]
     if advice := f"did you mean {alike[0]!r}?" if alike else _REFUSED.get(name):
-        raise SidemanError(f"a chart has no setting called {name!r}; {advice}")
+        raise WordError(f"a chart has no setting called {name!r}; {advice}", name)
 
 
 def _words(line: str) -> list[Word]:
@@ -143,7 +145,7 @@ def _with_bar_lines(words: list[Word]) -> list[Word]:
     """Gives a bar to each chord on a line that has no bar lines."""
     if hold := next((word for word in words if word.kind == "hold"), None):
         stray = next((text for kind, text in words if kind == "chord" and not _is_chord(text)), hold.text)
-        raise SidemanError(f"{stray[:40]!r} is not in a bar; write bars like | C / G / |, and comments after #")
+        raise WordError(f"{stray[:40]!r} is not in a bar; write bars like | C / G / |, and comments after #", stray)
     barred = []
     for word in words:
         barred += [word, Word("line", "|")] if word.kind in ("chord", "echo") else [word]

@@ -7,6 +7,7 @@ from sideman.engine.base.errors import SidemanError
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import Metre
 from sideman.models.corpus.chart import read_chart
+from sideman.models.corpus.chart_mistakes import ChartError
 from sideman.models.corpus.folder import read_songs, song_files
 
 
@@ -135,39 +136,51 @@ def test_the_chords_tell_the_key(text, key):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("| C |\n\n| Gmja7 |", "line 3: 'Gmja7' is not a chord"),
-        ("| C | Xm |", "line 1: 'Xm' is not a chord"),
-        ("| C/X |", "line 1: 'C/X' is not a chord"),
-        ("C G Xm F", "line 1: 'Xm' is not a chord"),
-        ("| C |\nsung softly", "line 2: 'sung' is not a chord"),
-        ("| C 7 |", "line 1: '7' is not a chord"),
-        ("| C | 2. G |", "line 1: '2.' is not a chord; endings"),
-        ("C / G /", "line 1: '/' is not in a bar"),
-        ("Key: Q\n| C |", "line 1: 'Q' is not a key"),
-        ("Time: 4/5\n| C |", "line 1: '4/5' is not a metre"),
-        ("Tempo: 9000\n| C |", "line 1: '9000' is not a tempo"),
-        ("Tmepo: 90\n| C |", "line 1: a chart has no setting called 'tmepo'; did you mean 'tempo'?"),
-        ("Kye: Eb\n| C |", "line 1: a chart has no setting called 'kye'; did you mean 'key'?"),
-        ("Capo: 2\n| C |", "line 1: a chart has no setting called 'capo'"),
-        ("| % | C |", "line 1: a sign repeats a bar that is not there"),
-        (":| C |", "line 1: a repeat ends before the first bar"),
-        ("| C | G x2 | F |", "line 1: 'x2' is inside a bar"),
-        ("x2\n| C |", "line 1: 'x2' has nothing to repeat"),
-        ("| C | x100", "line 1: 'x100' is not a number of times"),
-        ("| C |\n| G | D.S.", "line 2: 'D.S.' has no sign to go back to"),
-        ("Chorus: | C |\n[Chrous]", "line 2: 'Chrous' has no bars"),
+        ("| C |\n\n| Gmja7 |", "line 3, column 3: 'Gmja7' is not a chord"),
+        ("| C | Xm |", "line 1, column 7: 'Xm' is not a chord"),
+        ("| C/X |", "line 1, column 3: 'C/X' is not a chord"),
+        ("C G Xm F", "line 1, column 5: 'Xm' is not a chord"),
+        ("| C |\nsung softly", "line 2, column 1: 'sung' is not a chord"),
+        ("| C 7 |", "line 1, column 5: '7' is not a chord"),
+        ("| C | 2. G |", "line 1, column 7: '2.' is not a chord; endings"),
+        ("C / G /", "line 1, column 3: '/' is not in a bar"),
+        ("Key: Q\n| C |", "line 1, column 6: 'Q' is not a key"),
+        ("Time: 4/5\n| C |", "line 1, column 7: '4/5' is not a metre"),
+        ("Tempo: 9000\n| C |", "line 1, column 8: '9000' is not a tempo"),
+        ("Tmepo: 90\n| C |", "line 1, column 1: a chart has no setting called 'tmepo'; did you mean 'tempo'?"),
+        ("Kye: Eb\n| C |", "line 1, column 1: a chart has no setting called 'kye'; did you mean 'key'?"),
+        ("Capo: 2\n| C |", "line 1, column 1: a chart has no setting called 'capo'"),
+        ("| % | C |", "line 1, column 3: a sign repeats a bar that is not there"),
+        (":| C |", "line 1, column 1: a repeat ends before the first bar"),
+        ("| C | G x2 | F |", "line 1, column 9: 'x2' is inside a bar"),
+        ("x2\n| C |", "line 1, column 1: 'x2' has nothing to repeat"),
+        ("| C | x100", "line 1, column 7: 'x100' is not a number of times"),
+        ("| C |\n| G | D.S.", "line 2, column 7: 'D.S.' has no sign to go back to"),
+        ("Chorus: | C |\n[Chrous]", "line 2, column 2: 'Chrous' has no bars"),
         ("", "it has no chords"),
         ("Only a Title\n| N.C. |", "it has no chords"),
         ("| C |\n" * 9000, "it is longer than the limit of 50000 characters"),
-        ("| " + "C " * 17, "line 1: a bar has more than the limit of 16 chords"),
-        ("| C " * 600, "line 1: it is longer than the limit of 2000 characters"),
-        ("| C " * 400 + "| x99", "line 1: it is longer than the limit of 20000 beats"),
+        ("| " + "C " * 17, "line 1, column 35: a bar has more than the limit of 16 chords"),
+        ("| C " * 600, "line 1, column 1: it is longer than the limit of 2000 characters"),
+        ("| C " * 400 + "| x99", "line 1, column 1603: it is longer than the limit of 20000 beats"),
     ],
     ids=lambda text: text[:30],
 )
-def test_a_mistake_names_its_line_and_word(text, message):
+def test_a_mistake_names_its_line_column_and_word(text, message):
     with pytest.raises(SidemanError, match=f"^{re.escape(message)}"):
         read(text)
+
+
+def test_every_mistake_is_found_where_it_was_typed():
+    text = "Kye: C\n│ Cmaj7 ││ Cmja │ C7  (b8) │\n\n  |: Q | Qm | Q :| % |  # Q\nTempo: 1 # slow"
+    with pytest.raises(ChartError, match=r"^line 1, column 1: .* \(and 6 more\)$") as caught:
+        read(text)
+    lines = text.splitlines()
+    found = [(n, at, lines[n - 1][at - 1 : at - 1 + length]) for n, at, length, _ in caught.value.mistakes]
+    assert found == [
+        *((1, 1, "Kye"), (2, 12, "Cmja"), (2, 19, "C7  (b8)")),
+        *((4, 6, "Q"), (4, 10, "Qm"), (4, 15, "Q"), (5, 8, "1")),
+    ]
 
 
 def test_a_folder_of_charts_serves_the_songbook_but_not_training(tmp_path):
