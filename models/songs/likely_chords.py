@@ -7,26 +7,26 @@ import numpy as np
 
 from sideman.engine.base.kernels import Array
 from sideman.engine.songs.form import chord_at, nearest_chord
-from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.chords import QUALITIES, Chord
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.song import Song
 
-OTHERS = 8
+OTHERS = 6
 # The usual seventh chords of a major and of a minor key, by semitones above the tonic, and how common each is.
-_MAJOR = {(0, "maj7"): 30, (7, "7"): 22, (5, "maj7"): 14, (9, "min7"): 9, (2, "min7"): 9, (4, "min7"): 5}
+_MAJOR = {(0, "maj7"): 30.0, (7, "7"): 22, (5, "maj7"): 14, (9, "min7"): 9, (2, "min7"): 9, (4, "min7"): 5}
 _MAJOR |= {(2, "7"): 3, (4, "7"): 2, (9, "7"): 2, (5, "min7"): 1, (10, "7"): 1, (11, "hdim7"): 0.5, (7, "min7"): 0.5}
-_MINOR = {(0, "min7"): 30, (7, "7"): 13, (5, "min7"): 13, (8, "maj7"): 12, (10, "7"): 12, (3, "maj7"): 10}
+_MINOR = {(0, "min7"): 30.0, (7, "7"): 13, (5, "min7"): 13, (8, "maj7"): 12, (10, "7"): 12, (3, "maj7"): 10}
 _MINOR |= {(7, "min7"): 7, (2, "hdim7"): 2, (5, "7"): 2, (0, "7"): 1, (2, "7"): 1}
 RARE = 0.15
 HABIT = 60  # what all of the song's own chords count for, beside those
 # These are log odds: of a melody wholly in the chord; of leading on by a fifth or a semitone; of repeating a neighbour.
-FITS, FIFTH, SEMITONE, SAME = 4.0, 1.0, 0.7, -1.0
+FITS, FIFTH, SEMITONE, SAME = 6.0, 1.0, 0.7, -1.0
 _TRIADS = {"maj7": "maj", "7": "maj", "min7": "min", "hdim7": "dim"}
 _COLOURS = {"maj": ("maj", "7", "maj7", "maj6", "sus4"), "min": ("min", "min7", "min6", "hdim7", "dim7")}
 
 
 def likely_chords(song: Song, start: float, end: float) -> list[Chord]:
-    """Returns chords on other triads, the likeliest first, and then other kinds of the chord that is there."""
+    """Returns chords on other triads, the likeliest first, and then other kinds and basses of the chord there."""
     present, before, after = (chord_at(song, beat) for beat in (start + 0.01, start - 0.01, end % len(song.places)))
     elsewhere = (chord for chord in song.chords if chord.end <= start or chord.start >= end)
     used = Counter(nearest_chord(*chord[2:])._replace(bass=0) for chord in elsewhere)
@@ -41,7 +41,8 @@ def likely_chords(song: Song, start: float, end: float) -> list[Chord]:
     others = {chord.triad: chord for chord in sorted(common, key=odds) if chord.triad != present.triad}
     best = sorted(others.values(), key=odds, reverse=True)[:OTHERS]
     colours = [Chord(present.root, quality) for quality in _COLOURS[present.triad.quality]]
-    return [chord for chord in dict.fromkeys(best + colours) if chord != present]
+    inversions = [present._replace(bass=bass) for bass in QUALITIES[present.quality].intervals[:3]]
+    return [chord for chord in dict.fromkeys(best + colours + inversions) if chord != present]
 
 
 def _common(key: Key, used: Counter[Chord]) -> dict[Chord, float]:

@@ -26,7 +26,7 @@ from sideman.realtime.settings import AUTO, LONGEST_DELAY, NONE
 from sideman.realtime.system.real_time import microseconds
 
 UNSAVED = "key", "solo", "delay"  # settings that belong to one tune, or to one page
-WIRING = "inputs", "outputs", "sound", "thru", "channels"
+WIRING = "inputs", "outputs", "sound", "thru", "channels", "volumes", "instruments", "sampled"
 HEARTBEAT = 250 * MILLISECOND  # The page is told this often that the loop is running.
 LONGEST_TOUCH = 300  # A tap by touch is dated back by this many milliseconds at most.
 
@@ -51,13 +51,14 @@ class Controls:
         ports, settings, say = self._ports, self._dispatcher.rig.settings, self._messenger.say
         self.refresh()
         if not ports.api:
-            say("No MIDI system is running, so play the keys on the page")
+            advice = "the band sounds" if self._setup.listen else "play the keys"
+            say(f"No MIDI system is running, so {advice} on the page")
         elif names.has_virtual_ports(ports.api):
             own = " and ".join(repr(names.own_name("sideman", port, ports.api)) for port in ("in", "out"))
             say(f"Its own {ports.api.upper()} ports are {own}")
         for text in ports.wanting():
             say(text)
-        if ports.api and not ports.wishes.inputs and not ports.in_use.inputs:
+        if ports.api and not ports.wishes.inputs and not ports.in_use.inputs and not self._setup.listen:
             say("Waiting for a keyboard")
         if settings.clock == "midi":
             say("The band plays only while MIDI clock is running on an input")
@@ -115,7 +116,7 @@ class Controls:
         (inputs, outputs), changed = self._ports.in_use, self._ports.refresh()
         if {*inputs} - {*self._ports.in_use.inputs} and self._bindings.lift_pedals():
             self._let_chord_go()
-        mix = Mix(self._ports.sound, self._setup.channels, self._setup.thru)
+        mix = self._setup.mix(self._ports.sound)
         if mix != self._dispatcher.mixer.mix or outputs != self._ports.in_use.outputs:
             self._dispatcher.remix(mix)
         if changed:
@@ -224,4 +225,4 @@ class Controls:
             "holding": self._holding,
             "wanting": ports.wanting(),
         }
-        self._messenger.to_page("status", status)
+        self._messenger.to_page("status", status | setup.for_page)

@@ -27,5 +27,6 @@ def ranks(song):
 
 if __name__ == "__main__":
     for folder in map(Path, sys.argv[1:]):
-        found = np.array([rank for song in read_files(sorted(folder.glob("*.mid"))[:SONGS]).songs for rank in ranks(song)])
+        songs = read_files(sorted(folder.glob("*.mid"))[:SONGS]).songs
+        found = np.array([rank for song in songs for rank in ranks(song)])
         print(folder.name, *(f"among {most}: {np.mean(found < most):.2f}" for most in (1, 3, OTHERS)), sep="   ")
