@@ -20,7 +20,7 @@ from sideman.engine.theory.metre import DOWNBEAT
 from sideman.engine.time.steps import Step
 
 BRIEFING = 8  # steps that a style is told before it takes over
-UNSURE = 4  # the notes at the start of a tune under which a chord may go without its third
+UNSURE = 3  # the different notes that a tune must have had before a chord has a doubtful third
 SETTLING = 12  # steps that a style must lead before the band takes up its feel
 
 
@@ -49,6 +49,7 @@ class LiveHarmonizer(StepsOnly):
         self.entry = self._key = -1  # of the sounding chord, in the codebook and in KEYS
         self._left: tuple[int, ...] = ()  # the left hand's say in that chord
         self._lingering, self._heard = Lingering(), 0  # The second counts the notes of the steps that are over.
+        self._tones: set[int] = set()  # their pitch classes
         self.feel: Feel = self.decoder.style.feel
         self._lead = self._lilt = 0  # the steps for which another feel has led, and the sum of the steps' lilts
 
@@ -62,13 +63,14 @@ class LiveHarmonizer(StepsOnly):
                 self._chord = decoder.speller.spell(entry, self._key, self.entry, step.left)
             self.entry = entry
         self._left = step.left
-        if self._heard < UNSURE and self._openings and not step.left and not self._needs_third:
+        if len(self._tones) < UNSURE and self._openings and not step.left and not self._needs_third:
             self._leave_out_doubtful_third(step)
         return Choice(self._chord, decoder.speller.keys[self._key])
 
     def commit(self, step: Step, following: Step) -> None:
         self._learn(step := self._lingering.commit(step, self.resolution.steps_per_beat(step.metre)), following)
         self._heard += sum(note.struck for note in step.notes)
+        self._tones.update(note.pitch % 12 for note in step.notes)
         self._open, self._lilt, feel = following, self._lilt + step.lilt, self.decoder.style.feel
         suits = not feel.swings or self._lilt > 0  # A style that was only guessed makes no straight player swing.
         self._lead = (self._lead + 1) * (suits and feel != self.feel)

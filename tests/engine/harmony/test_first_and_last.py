@@ -53,3 +53,8 @@ def test_no_tune_in_a_usual_key_starts_on_a_chord_outside_it(key):
     scale = {(key.signature + degree) % 12 for degree in (0, 2, 4, 5, 7, 9, 11, 8 * key.minor)}
     for pitch in (key.tonic, key.tonic + 7):
         assert set(harmonies(played("C4", up=pitch))[0].chord.tones) <= scale
+
+
+def test_a_repeated_first_note_gives_the_first_chord_no_third_that_the_tune_then_belies():
+    events = played("A4:.5 " * 10 + "D4 F4 A4 G4 F4 E4 D4:4")
+    assert not any(6 in harmony.chord.tones for harmony in harmonies(events))
