@@ -61,9 +61,11 @@ class Casting:
         self._heard: deque[int] = deque(maxlen=REMEMBERED)  # the times of the melody's notes
 
     def begin(self, now: int, feel: Feel, timeline: Timeline) -> None:
-        self._goes_on = self._is_settled and now - self._stopped < SAME_TUNE
+        """Unless the last tune was ended by a cue, its band holds the first chords of the next."""
+        is_seated = self._is_settled and self._stopped > -NEVER
+        self._goes_on = is_seated and now - self._stopped < SAME_TUNE
         self._open_until, self._tuned_up, self._is_settled = now, -NEVER if self._goes_on else now + TUNING_UP, False
-        if not self._goes_on:
+        if not is_seated:
             self._choose(now, feel, timeline)
 
     def hear(self, time: int) -> None:

@@ -155,6 +155,13 @@ def test_a_syncopated_melody_gets_pops_band_which_outlasts_a_pause_but_not_the_e
     assert (names(actions)[1], programs(actions)[1:]) == ("pop", expected)
 
 
+def test_a_song_that_goes_on_after_a_long_interlude_is_not_greeted_by_another_instrument():
+    doubt, syncopated = Timeline(0, BEAT, sure=False), "C5:1.5 E5:1.5 G5 " * 5
+    clock = {0: doubt, 3 * BAR - 9: Timeline(0, BEAT), 11_000_000: None}
+    clock |= {30 * BAR - 9: doubt, 33 * BAR - 9: Timeline(0, BEAT)}
+    assert programs(under(clock, played(syncopated) + played(syncopated, start=60))) == [25, 0]
+
+
 def test_a_busier_melody_gets_another_pattern():
     feel, shipped = styles.feel_of(styles.shipped_cards()["folk"]), Arrangement(tuple(SHIPPED))
     assert [suited(shipped, Wanted(feel, Metre(), 120, notes)).name for notes in (1, 2.1)] == ["boom-chick", "reel"]
