@@ -12,6 +12,7 @@ from sideman.engine.theory.chords import QUALITIES, Chord
 LOWEST_BASS, LOWEST, HIGHEST = 33, 43, 74
 HOME_BASS, HOME = 42, 58  # where the bass, and the middle of the voices, drift back to
 MUDDY = 48  # a third or less blurs below this
+LOW_TUNE = 59  # Under a melody that goes below this, as a man's voice does, there is no room for a chord.
 VOICES, FIFTH, MINOR_NINTH = 4, 7, 13
 
 
@@ -49,7 +50,8 @@ class Voicer:
         It is real-time safe. Part-writing may invert a chord, if allowed, to avoid parallels.
         """
         melody, before, lowest = line
-        if voicing is Voicing.CHORAL and (parts := part_writing.write(chord, self._parts, melody, before, may_invert)):
+        in_parts = voicing is Voicing.CHORAL and lowest >= LOW_TUNE
+        if in_parts and (parts := part_writing.write(chord, self._parts, melody, before, may_invert)):
             return parts[0], parts[1:]
         self._parts[:] = 0
         if voicing is Voicing.GUITAR:
@@ -79,16 +81,16 @@ class Voicer:
 def _smoothest(shapes: Array, root: int, last: Array, melody: int, lowest_melody: int) -> bool:
     """Puts the best into `last`, and returns whether it is clear of the melody. Over a low one it stays at home."""
     size = shapes.shape[1]
-    best, best_base, best_cost = 0, 0, np.inf
+    best, best_base, best_cost, has_room = 0, 0, np.inf, lowest_melody >= LOW_TUNE
     for index in range(len(shapes)):
         for base in range(root + 24, HIGHEST + 12, 12):
             bottom, top = base + shapes[index, 0], base + shapes[index, size - 1]
             if bottom < LOWEST or top > HIGHEST:
                 continue
             cost = 0.3 * abs((bottom + top) / 2 - HOME) + 0.5 * max(MUDDY + 2 - bottom, 0)
-            if top >= melody:
+            if has_room and top >= melody:
                 cost += 100.0
-            elif top >= lowest_melody:
+            elif has_room and top >= lowest_melody:
                 cost += 2.0 + min(top - lowest_melody, 6)
             for voice in range(size):
                 pitch, nearest = base + shapes[index, voice], 128
@@ -103,4 +105,4 @@ def _smoothest(shapes: Array, root: int, last: Array, melody: int, lowest_melody
                 best, best_base, best_cost = index, base, cost
     for voice in range(VOICES):
         last[voice] = best_base + shapes[best, min(voice, size - 1)]
-    return bool(last[VOICES - 1] < melody and best_cost < 60)
+    return bool(best_cost < 60)

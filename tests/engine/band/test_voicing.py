@@ -79,3 +79,12 @@ def test_a_chorale_has_four_parts_and_no_parallels():
             assert not (
                 interval in (0, 7) and (now[high] - now[low]) % 12 == interval and (now[low] - before[low]) % 12
             )
+
+
+@pytest.mark.parametrize("voicing", [Voicing.CLOSE, Voicing.CHORAL])
+@given(st.lists(st.tuples(st.sampled_from(CHORDS[:24]), st.integers(40, 66)), min_size=1, max_size=8))
+def test_a_mans_voice_does_not_push_the_chord_down_into_the_mud(voicing, changes):
+    voicer = Voicer()
+    for chord, melody in changes:
+        if melody % 12 in chord.tones:
+            assert voicer.voice(chord, (melody, melody, min(melody, 55)), voicing)[1][0] >= 48
