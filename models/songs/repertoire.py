@@ -46,11 +46,13 @@ def remembered(title: str) -> dict[str, str]:
     return read().songs.get(title, {})
 
 
-def remember(title: str, settings: dict[str, str]) -> None:
-    """Changes the settings that are named, and no others. An empty one is forgotten."""
+def remember(title: str, settings: dict[str, str], before: dict[str, str] | None = None) -> None:
+    """Changes the settings that are named, unless one is no longer as it was `before`. An empty one is forgotten."""
     if not all(name in SETTINGS and type(value) is str for name, value in settings.items()):
         raise SidemanError("a song remembers only its pattern, tempo and key")
     with _changing() as (songs, _):
+        if before is not None and any(songs.get(title, {}).get(name) != before.get(name) for name in settings):
+            raise ConflictError(f'"{title}" has just been changed elsewhere. Look at it, and try again')
         if own := {name: value for name, value in (songs.pop(title, {}) | settings).items() if value}:
             songs[title] = own
 

@@ -1,7 +1,6 @@
 """Implements `sideman export`."""
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
 from sideman.engine.base.errors import SidemanError
@@ -10,8 +9,7 @@ from sideman.models.store import grammars, styles
 from sideman.realtime.command.exporting_songs import export_song, names_a_song
 from sideman.realtime.command.outputs import Outputs
 from sideman.realtime.exports.formats import RENDERERS
-from sideman.realtime.exports.trimming import trimmed
-from sideman.realtime.workshop.played_songs import take_as_result
+from sideman.realtime.workshop.rendering import render_take
 
 
 def export(options: Namespace) -> int:
@@ -36,9 +34,7 @@ def export(options: Namespace) -> int:
 
 
 def _take(path: Path, suffix: str, soundfont: Path | None) -> bytes:
-    """Renders a take from what was recorded, but a lead sheet with the beats that hindsight finds."""
     try:
-        result = take_as_result(path, on_heard_beats=suffix.lower() == ".musicxml")
-        return trimmed(replace(result, title=title_of(path), soundfont=soundfont)).render(suffix)
+        return render_take(path, suffix, title_of(path), soundfont)
     except SidemanError as error:
         raise SidemanError(f"{path}: {error}") from None

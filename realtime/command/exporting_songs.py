@@ -9,8 +9,8 @@ from sideman.models.corpus.sequenced import SIDECARS, sidecar
 from sideman.models.songs import library, song_file
 from sideman.realtime.command.outputs import Outputs
 from sideman.realtime.exports.formats import RENDERERS
-from sideman.realtime.exports.song_as_result import song_as_result
 from sideman.realtime.takes import take
+from sideman.realtime.workshop.rendering import render_song
 
 
 def names_a_song(text: str) -> bool:
@@ -25,8 +25,7 @@ def export_song(options: Namespace) -> int:
     outputs = Outputs(options.force, filter(None, inputs))
     outputs.check(out, [*RENDERERS, song_file.SUFFIX])
     try:
-        is_stored = out.suffix.lower() == song_file.SUFFIX
-        content = song_file.pack(song) if is_stored else song_as_result(song, options.soundfont).render(out.suffix)
+        content = render_song(song, out.suffix, options.soundfont)
     except SidemanError as error:
         raise SidemanError(f"{song.title}: {error}") from None
     outputs.write(out, content)

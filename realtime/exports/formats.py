@@ -9,6 +9,7 @@ RENDERERS = {  # suffix: module and function
     ".lab": ("annotations", "labels"),
     ".beats": ("annotations", "beats"),
     ".musicxml": ("sheet", "lead_sheet"),
+    ".html": ("printed_chart", "of_result"),
     ".png": ("picture", "picture"),
     ".wav": ("audio", "render"),
 }

@@ -24,7 +24,8 @@ LONGEST_NAME = 60  # A download's name has at most this many letters before its 
 
 
 class Desk:
-    def __init__(self, relay: Relay) -> None:
+    def __init__(self, relay: Relay, soundfont: Path | None) -> None:
+        self._soundfont = soundfont
         self.folders: tuple[Path, ...] = ()  # These are the folders of --songbook, once the live loop has said them.
         self._relay, self._lanes, self._tasks = relay, (Lane(), Lane()), set[asyncio.Task[None]]()
         relay.loop_listeners.append(self._follow)
@@ -77,7 +78,7 @@ class Desk:
                 return _as_response(failure(error.status, f"It is larger than the limit of {limit} MB"))
             except (RecursionError, TypeError, ValueError):
                 return _as_response(failure(HTTPStatus.BAD_REQUEST, "The request cannot be read"))
-            supplied = {"folders": self.folders, "upload": upload}
+            supplied = {"folders": self.folders, "soundfont": self._soundfont, "upload": upload}
             answer = await self._lanes[job.is_slow].run(job.function, given, supplied, out)
             if request.method != hdrs.METH_GET and answer.status == HTTPStatus.OK:
                 self._relay.to_pages("changed", _subject(request))

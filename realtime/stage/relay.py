@@ -16,6 +16,7 @@ from aiohttp import WSMsgType, web
 
 from sideman.engine.events import is_whole
 from sideman.engine.midi.sounding import Sounding
+from sideman.realtime.stage.guard import is_shared
 from sideman.realtime.stage.scene import Scene
 from sideman.realtime.system.real_time import microseconds
 from sideman.realtime.system.worker import Lines
@@ -32,7 +33,7 @@ class Page:
     """Sends to one tab, without ever waiting for it."""
 
     def __init__(self, request: web.Request, socket: web.WebSocketResponse) -> None:
-        self.request, self.keys = request, Sounding()
+        self.request, self.keys, self.is_audible = request, Sounding(), False
         self._socket, self._waiting, self._unread = socket, asyncio.Queue[str](), 0
 
     def tell(self, *message: object) -> None:
@@ -132,9 +133,10 @@ class Relay:
                 page.send(rows)
 
     def _seat(self, page: Page, audible: bool) -> None:
-        """Gives the band to a page that can sound it, and puts one that cannot behind all the others."""
-        others = [other for other in self._pages if other is not page]
-        self._pages = [*others, page] if audible else [page, *others]
+        """Gives the band to the page that was used last, of those that can sound it. This computer's own come first."""
+        page.is_audible, others = audible, [other for other in self._pages if other is not page]
+        in_turn = [*others, page] if audible else [page, *others]
+        self._pages = sorted(in_turn, key=lambda each: (each.is_audible, not is_shared(each.request)))
         self._name_leader()
 
     def _name_leader(self) -> None:

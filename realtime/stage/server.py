@@ -40,7 +40,7 @@ async def run(
     address, *links = (f"http://{host}{root}" for host in hosts)
 
     relay = Relay(writer)
-    desk = Desk(relay)
+    desk = Desk(relay, soundfont)
     app = _application(relay, desk, "".join(links))
     charts.add(app, relay, desk)
     microphone.add(app, sound)

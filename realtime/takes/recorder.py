@@ -11,7 +11,12 @@ import platformdirs
 
 from sideman.realtime.system.terminal import say
 
+DATE = "%Y-%m-%d_%H-%M-%S"  # A take is named for the time of its first note.
 _NOTE_ON = re.compile(rb'"in", \[(14[4-9]|15\d), \d+, [1-9]')
+
+
+def takes_folder() -> Path:
+    return platformdirs.user_data_path("sideman") / "takes"
 
 
 class Recorder:
@@ -45,7 +50,7 @@ class Recorder:
                 say(f"{'Part of the' if self._waiting else 'The'} take is in {self._path}")
 
     def _create(self) -> BinaryIO:
-        usual = platformdirs.user_data_path("sideman") / "takes" / f"{datetime.now():%Y-%m-%d_%H-%M-%S}.take"
+        usual = takes_folder() / f"{datetime.now():{DATE}}.take"
         self._path = wanted = self._path or usual
         wanted.parent.mkdir(parents=True, exist_ok=True)
         copy = 1

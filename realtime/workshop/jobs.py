@@ -1,7 +1,7 @@
 """Describes a job, which is a plain function that the page may call, and calls it with what a request gave.
 
-A job takes named arguments, and returns either what JSON can hold or a `Download`. Two names are never the request's to
-give: `folders` has the folders of `--songbook`, and `upload` is the file that was sent.
+A job takes named arguments, and returns either what JSON can hold or a `Download`. Three are never the request's
+to give: `folders` has the folders of `--songbook`, `soundfont` is that option, and `upload` is the file that was sent.
 """
 
 import importlib
@@ -31,7 +31,7 @@ def call(function: str, given: dict[str, Any], supplied: dict[str, Any]) -> obje
     module, _, name = function.rpartition(".")
     work: Callable[..., object] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
     parameters = inspect.signature(work).parameters
-    if unknown := given.keys() - (parameters.keys() - {"folders", "upload"}):
+    if unknown := given.keys() - (parameters.keys() - supplied.keys()):
         raise SidemanError(f"the request should have no {min(unknown)[:40]!r}")
     arguments = {name: value for name, value in supplied.items() if name in parameters}
     for name, parameter in parameters.items():

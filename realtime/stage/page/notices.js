@@ -31,6 +31,7 @@ export function report(text, undo, className = "") {
   for (const old of all("#reports > p").slice(0, 1 - MOST_REPORTS)) old.remove();
   byId("reports").append(line);
   if (!undo && !className) setTimeout(() => line.remove(), PASSING);
+  return line;
 }
 
 // Does something that may fail, and reports the failure.

@@ -12,8 +12,12 @@ import { announce, on } from "./news.js";
 import { dismiss, keepSaying, say, warn } from "./notices.js";
 import * as practice from "./practice.js";
 import { Roll } from "./roll.js";
+import * as sets from "./sets.js";
+import * as sharing from "./sharing.js";
+import * as songs from "./songs.js";
 import { BASS, CHORDS, MELODY, PLAYER, Sound } from "./sound.js";
 import { Stand } from "./stand.js";
+import * as takes from "./takes.js";
 import { Timing } from "./timing.js";
 import { startViews, view } from "./views.js";
 
@@ -69,6 +73,7 @@ function hush() {
 }
 
 function silence() {
+  announce("silence");
   example.stop();
   keys.release();
   hush();
@@ -168,5 +173,5 @@ wire(order);
 
 // This is what the page's other parts are given.
 const stage = { order, send: (...message) => connection.send(...message), sound, timing, soundsBand };
-for (const part of [chart, practice, microphone, mixer]) part.start(stage);
+for (const part of [chart, practice, microphone, mixer, songs, sets, takes, sharing]) part.start(stage);
 startViews();
