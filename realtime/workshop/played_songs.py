@@ -40,7 +40,7 @@ def take_as_result(path: Path, on_heard_beats: bool) -> Result:
 
 def _as_made(events: list[Event]) -> list[Event]:
     """Moves each note that was made out in sound back to when it began, with whatever must still come before it."""
-    moved, latest = [], events[-1].time
+    moved, latest = list[Event](), events[-1].time
     for event in reversed(events):
         latest = min(latest, max(event.began, 0) if isinstance(event, Heard) else event.time)
         moved.append(Midi(latest, event.data) if isinstance(event, Heard) else event._replace(time=latest))

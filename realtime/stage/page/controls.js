@@ -6,7 +6,7 @@ const LEARNABLE = {
   "start": "Start", "tap": "Tap", "hold": "Hold chord", "end": "End", "panic": "Panic", "style next": "Next style",
   "pattern next": "Next pattern", "chords next": "Richness", "key lock": "Lock the key",
   "mute chords": "Mute chords", "mute bass": "Mute bass", "mute drums": "Mute drums", "not-this-song": "Not this song",
-  "keep-tune": "Keep the tune",
+  "keep-tune": "Keep the tune", "next-song": "Next song", "previous-song": "Previous song",
 };
 const PARTS = ["melody", "chords", "bass", "drums"];
 const INSTRUMENTS = { piano: "a piano", synth: "a synth", daw: "a DAW" };
@@ -71,14 +71,14 @@ export function wire(order) {
   byId("bindings").append(...Object.entries(LEARNABLE).map(entry => learnButton(entry, order)));
 }
 
-export function show({ settings, wishes, choices, ports, in_use: inUse, api, channels, bindings, learning, holding }) {
+export function show({ settings, wishes, choices, ports, in_use: inUse, api, channels, bindings, learning, holding, chosen, plan }) {
   const input = name => all(`[data-setting=${name}]`)[0], press = (selector, on) => all(selector)[0].ariaPressed = on;
   const own = settings.model?.split(/[\\/]/).at(-1);
   for (const [name, values] of Object.entries(choices)) {
     const title = TITLES[name] ?? (value => capital(value.split(/[\\/]/).at(-1)));
     fill(input(name), values, (name === "style" && own) || (settings[name] ?? "auto"), title);
   }
-  all("[data-order=start]")[0].hidden = [undefined, "auto", "none"].includes(settings.song);
+  all("[data-order=start]")[0].hidden = !chosen && !plan;
   ["inputs", "outputs"].forEach((name, side) => {
     const automatic = `Automatic${!wishes[name] && inUse[side].length ? `: ${inUse[side].join(", ")}` : ""}`;
     fill(input(name), ["auto", ...ports[side]], wishes[name] || "auto", value => value === "auto" ? automatic : value);
