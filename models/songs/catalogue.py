@@ -9,6 +9,8 @@ from sideman.models.base.conflicts import ConflictError
 from sideman.models.songs import library, titles
 from sideman.models.songs.shelf import Entry, Shelf, watched
 
+PATIENCE = 5  # For so many seconds a file that was edited by hand may go unnoticed.
+
 
 class Owner(StrEnum):
     FOLDER = "folder"
@@ -41,8 +43,8 @@ class Catalogue:
 _catalogue = lru_cache(maxsize=1)(Catalogue)
 
 
-def catalogue(folders: Sequence[Path] = ()) -> Catalogue:
-    return _catalogue(_shelves(folders))
+def catalogue(folders: Sequence[Path] = (), patience: float = PATIENCE) -> Catalogue:
+    return _catalogue(_shelves(folders, patience))
 
 
 def exactly(title: str, folders: Sequence[Path] = ()) -> tuple[Entry, Owner]:
@@ -52,8 +54,8 @@ def exactly(title: str, folders: Sequence[Path] = ()) -> tuple[Entry, Owner]:
     return found
 
 
-def _shelves(folders: Sequence[Path]) -> tuple[Shelf, ...]:
-    return tuple(watched(folder, is_sure=False) for folder in (*folders, library.own_folder(), library.SHIPPED))
+def _shelves(folders: Sequence[Path], patience: float = PATIENCE) -> tuple[Shelf, ...]:
+    return tuple(watched(folder, patience) for folder in (*folders, library.own_folder(), library.SHIPPED))
 
 
 def _find(plain: str, shelves: Sequence[Shelf]) -> tuple[Entry, Owner] | None:

@@ -13,7 +13,7 @@ from sideman.models.base.conflicts import ConflictError, changing, data_folder, 
 from sideman.models.base.files import move_aside, unused, write_whole
 from sideman.models.corpus.sequenced import SIDECARS, sidecar
 from sideman.models.songs import library, repertoire, song_file, titles
-from sideman.models.songs.catalogue import Owner, exactly
+from sideman.models.songs.catalogue import PATIENCE, Owner, exactly
 from sideman.models.songs.completion import completed
 from sideman.models.songs.reading import read_one
 from sideman.models.songs.shelf import Entry, watched
@@ -90,7 +90,7 @@ def rename(title: str, wanted: str, folders: Sequence[Path] = ()) -> str:
         if owner is Owner.SHIPPED:
             raise SidemanError(f'"{title}" comes with Sideman, and only songs that you added can be renamed')
         for folder in *folders, library.own_folder():
-            if (other := watched(folder, is_sure=False).by_title.get(titles.plain(new))) and other is not entry:
+            if (other := watched(folder, PATIENCE).by_title.get(titles.plain(new))) and other is not entry:
                 raise SidemanError(f'there is already a song called "{other.title}"')
         repertoire.follow_renaming(entry.title, new)
         _write_over(entry, replace(_whole(entry), title=new))

@@ -28,7 +28,6 @@ Result = TypeVar("Result")
 Stamps = dict[str, str]  # Files that differ only in their endings belong together, and share a stem and a stamp.
 _READING_CODE = "models/songs/*.py", "models/corpus/*.py", "engine/songs/song*.py", "engine/theory/*.py"
 MANY = 50  # When more files than this have changed, another process may have put them in the cache already.
-RECENT = 2.0  # A folder is taken to be unchanged for so many seconds after it was looked through, if its time is.
 TICK = 0.02  # Two changes that are fewer seconds apart may leave a folder with the same time.
 
 
@@ -96,15 +95,15 @@ def shelf_of(folder: Path) -> Shelf:
     return shelf
 
 
-def watched(folder: Path, is_sure: bool = True) -> Shelf:
+def watched(folder: Path, patience: float = 0) -> Shelf:
     """Returns a folder's songs to a process that asks often, and may read files itself.
 
-    Unless it must be sure, a file that was edited in place or in a folder within may go unnoticed for a moment.
+    A change that leaves the folder's own time alone, such as an edit in place, may go unnoticed for `patience` seconds.
     """
     folder = folder.resolve()
     now, changed = time.time(), folder.stat().st_mtime if folder.exists() else 0.0
     shelf, was_changed, looked = _WATCHED.get(folder, (EMPTY, 0.0, 0.0))
-    if is_sure or changed != was_changed or not changed + TICK < looked <= now < looked + RECENT:
+    if changed != was_changed or not changed + TICK < looked <= now < looked + patience:
         if (stamps := _stamps(folder)) != shelf.stamps:
             is_few = shelf.stamps and len(stamps.items() - shelf.stamps.items()) <= MANY
             shelf = _updated(shelf, stamps, _read) if is_few else shelf_of(folder)

@@ -1,5 +1,6 @@
 """Does the page's jobs on the songbook."""
 
+import math
 import os
 import tempfile
 from collections.abc import Sequence
@@ -26,7 +27,8 @@ LONGEST_SEARCH = 200  # letters
 
 
 def search(text: str, count: int, folders: Folders, only_own: bool = False) -> dict[str, object]:
-    songs, remembered = catalogue(folders), _remembered()
+    """Opening the list looks for files that were edited by hand, and typing a letter does not wait for that."""
+    songs, remembered = catalogue(folders, math.inf) if text else catalogue(folders), _remembered()
     found = songs.search(text[:LONGEST_SEARCH])
     if only_own:
         found = [entry for entry in found if songs.owner(entry) is not Owner.SHIPPED]

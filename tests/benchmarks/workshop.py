@@ -83,10 +83,11 @@ class Client:
             before = now
             time.sleep(0.7)
 
-    def time(self, name, *request, times=1, **details):
+    def time(self, name, /, *request, times=1, **details):
         self.rest()
         cpu, seconds = self.cpu(), []
         for _ in range(times):
+            time.sleep(0.3 * (times > 1))
             start, answer = time.perf_counter(), self.ask(*request, **details)
             seconds.append(time.perf_counter() - start)
         cpu = (self.cpu() - cpu) / times

@@ -2,6 +2,8 @@
 // A report says what a click did or why it failed, and may offer to undo it.
 
 import { all, byId, make } from "./dom.js";
+import { on } from "./news.js";
+import { view } from "./views.js";
 
 const PASSING = 7000, MOST_REPORTS = 3; // The first is in milliseconds.
 let standing = "", timer;
@@ -27,7 +29,8 @@ export function dismiss(text) {
 export function report(text, undo, className = "") {
   const close = make("button", { className: "plain", ariaLabel: "Close", onclick: () => line.remove() }, "✕");
   const onclick = () => { line.remove(); attempt(undo); };
-  const line = make("p", { className }, make("span", {}, text), undo && make("button", { onclick }, "Undo"), close);
+  const button = undo && make("button", { onclick, ariaKeyShortcuts: "Control+Z", className: "undo" }, "Undo");
+  const line = make("p", { className, dataset: { from: view() } }, make("span", {}, text), button, close);
   for (const old of all("#reports > p").slice(0, 1 - MOST_REPORTS)) old.remove();
   byId("reports").append(line);
   if (!undo && !className) setTimeout(() => line.remove(), PASSING);
@@ -42,3 +45,13 @@ export async function attempt(work) {
     report(error.message, null, "failure");
   }
 }
+
+// The first screen is cleared of what the other views have offered to undo.
+on("view", name => { if (name === "play") for (const undo of all("#reports p:not([data-from=play]) .undo")) undo.parentElement.remove(); });
+
+addEventListener("keydown", event => {
+  const undo = all("#reports .undo").at(-1), isTyping = event.target.matches?.("input, textarea") && event.target.value;
+  if (!undo || isTyping || event.key !== "z" || !(event.ctrlKey || event.metaKey) || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  undo.click();
+});

@@ -21,7 +21,10 @@ function show() {
   for (const each of views) each.hidden = each !== shown;
   for (const link of all("nav a")) link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
   document.title = current === "play" ? "Sideman" : `${shown.ariaLabel} · Sideman`;
-  if (before && before !== current) Object.assign(shown, { tabIndex: -1 }).focus({ preventScroll: true });
+  if (before && before !== current) {
+    Object.assign(shown, { tabIndex: -1 }).focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
   showSettings();
   announce("view", current, Object.fromEntries(new URLSearchParams(details)));
 }
@@ -35,7 +38,7 @@ export function startViews() {
   byId("show-settings").onclick = () => {
     localStorage.settings = byId("settings").hidden;
     go("play");
-    if (byId("settings").hidden) return;
+    if (byId("settings").hidden) return scrollTo(0, 0);
     byId("settings").scrollIntoView();
     byId("settings").querySelector("button").focus();
   };

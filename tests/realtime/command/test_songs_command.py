@@ -3,13 +3,13 @@ import re
 import mido
 import numpy as np
 import pytest
+from made_takes import take_text
 from midi_files import rows, save, track
-from scores import FRERE, TWINKLE, accompany, notes, played
+from scores import FRERE, TWINKLE, notes, played
 from songbook import tune, write
 
 from sideman.models.corpus.midi import read_midi
 from sideman.models.songs import library
-from sideman.realtime.takes import take
 
 WALTZ = 'X:1\nT:Little Waltz\nM:3/4\nL:1/4\nQ:1/4=90\nK:F\nC |: "F"F A c |1 "C7/E"B2 G :|2 "Gm7b5"G2 z | "F"F3 |]\n'
 
@@ -85,11 +85,7 @@ def test_a_title_is_for_one_song(sideman):
 
 def test_a_take_is_written_down(sideman, tmp_path):
     events = played(TWINKLE, 120, start=20, off_by={5: 0.03, 8: -0.03})
-    actions = accompany(events, clock="file", song="none")
-    lines = [(event.time, take.event_line(event)) for event in events]
-    lines += [(action.time, take.action_lines([action])) for action in actions]
-    text = "".join(line for _, line in sorted(lines, key=lambda pair: pair[0]))
-    (tmp_path / "Monday.take").write_text(take.header({}, {}) + text)
+    (tmp_path / "Monday.take").write_text(take_text(events, clock="file"))
     assert sideman("songs", "add", "Monday.take") == (0, "Added Monday\n", "")
     song = library.find("monday")
     assert song.melody[["start", "end", "pitch"]].tolist() == notes(TWINKLE)
@@ -179,3 +175,16 @@ def test_a_songs_lead_sheet_is_the_same_song(sideman):
     sideman("export", "waltz.abc", "--out", "x.musicxml")
     before, after = library.find("waltz.abc"), library.find("x.musicxml")
     assert (after.title, after.chords, after.melody.tolist()) == (before.title, before.chords, before.melody.tolist())
+
+
+def test_a_chart_is_printed_with_its_repeats_and_its_text_as_text(sideman, tmp_path):
+    (tmp_path / "x.chart").write_text("title: <b>A & B\n|: Ebmaj7 | Fm7b5 Bb7/D :| Eb |")
+    sideman("export", "x.chart", "--out", "x.html")
+    page = (tmp_path / "x.html").read_text()
+    assert "<h1>&lt;b&gt;A &amp; B</h1>" in page
+    bars = re.findall(r'class="bar ?(.*?)".*?</div>(.*?)</div>', page)
+    assert [(kind, re.sub("<.*?>", "", inside)) for kind, inside in bars] == [
+        ("opens", "E♭maj7"),
+        ("closes", "Fm7♭5B♭7/D"),
+        ("", "E♭"),
+    ]

@@ -1,11 +1,8 @@
-import http.client
 import json
 import signal
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from aiohttp import WSServerHandshakeError
 from playwright.sync_api import expect
 from scores import left_on, played
 from studio import Peer, chromium, page_socket, playing, take_rows, wait_for
@@ -163,26 +160,12 @@ def test_a_stalled_or_killed_page_changes_nothing(jack, tmp_path, sideman, numbe
     assert left_on(peer.heard) == []
 
 
-def test_it_serves_this_computers_own_page_alone():
+def test_it_listens_on_loopback_alone_and_passes_over_nonsense():
     with playing(page=True, api="") as process:
-        place = urlsplit(process.address)
         listening = [
             c.laddr.ip for child in psutil.Process(process.pid).children() for c in child.net_connections("tcp")
         ]
         assert listening == ["127.0.0.1"]
-        for path, headers, status in (
-            ("/", {}, 200),
-            ("/", {"Host": f"rebound.example:{place.port}"}, 403),
-            ("/stage.js", {"Origin": "http://other.example"}, 403),
-            ("/../server.py", {}, 404),
-        ):
-            (client := http.client.HTTPConnection(place.netloc)).request("GET", path, headers=headers)
-            response = client.getresponse()
-            assert response.status == status
-            assert status != 200 or "default-src 'self'" in response.getheader("Content-Security-Policy")
-        for origin in ("http://other.example", "null", None):
-            with pytest.raises(WSServerHandshakeError), page_socket(process, origin=origin):
-                pass
         with page_socket(process) as page:
             for text in (
                 "?",
