@@ -36,6 +36,10 @@ class Recurrent:
     def run(self, inputs: Array) -> Array:
         """Restarts the network, and returns its outputs for one whole sequence of inputs, (steps, inputs)."""
         self.restart()
+        return self.go_on(inputs)
+
+    def go_on(self, inputs: Array) -> Array:
+        """Returns the outputs for the next steps of one sequence."""
         outputs = np.empty((len(inputs), *self.outputs.shape), np.float32)
         _run(*self._state, np.array(inputs[:, None], np.float32, order="C"), outputs)
         return outputs[:, 0]

@@ -56,8 +56,9 @@ class Network(nn.Module):
 
 
 def fit(
-    module: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, doing: str, orthogonal: bool = False
-) -> None:
+    module: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float, doing: str, orthogonal: bool = False,
+    decay: float = DECAY,
+) -> None:  # fmt: skip
     """Trains with AdamW, at a rate that warms up and then falls along a cosine.
 
     If `orthogonal`, the matrices of each `Network` in the module move by Muon's rule instead, which needs fewer steps.
@@ -65,7 +66,7 @@ def fit(
     torch.set_flush_denormal(True)
     networks = [part for part in module.modules() if orthogonal and isinstance(part, Network)]
     momenta = {p: torch.zeros_like(p) for network in networks for p in network.parameters() if p.ndim == 2}
-    optimizer = torch.optim.AdamW([p for p in module.parameters() if p not in momenta], rate, weight_decay=DECAY)
+    optimizer = torch.optim.AdamW([p for p in module.parameters() if p not in momenta], rate, weight_decay=decay)
     module.train()
     for step in progress(range(steps), doing):
         now = rate * min(step / 30 + 0.03, (1 + math.cos(math.pi * step / steps)) / 2)
@@ -77,7 +78,7 @@ def fit(
         for weights, momentum in momenta.items():
             assert weights.grad is not None
             direction = _orthogonal(weights.grad.lerp(momentum.lerp_(weights.grad, 1 - MOMENTUM), MOMENTUM))
-            weights.data -= now * (DECAY * weights.data + 0.2 * math.sqrt(max(weights.shape)) * direction)
+            weights.data -= now * (decay * weights.data + 0.2 * math.sqrt(max(weights.shape)) * direction)
     module.eval()
 
 

@@ -22,8 +22,8 @@ from sideman.models.harmony.examples import prepare
 from sideman.models.harmony.network_data import NetworkExample, augmented, network_example
 from sideman.models.harmony.recipe import Recipe
 from sideman.models.harmony.variations import in_another_mode
-from sideman.models.shipping.sources import UNCREDITED, sources_of
-from sideman.models.store import archive, drummers, grammars, styles, trackers
+from sideman.models.shipping.sources import FLUID, UNCREDITED, sources_of
+from sideman.models.store import archive, drummers, grammars, hearing, styles, trackers
 from sideman.models.store.archive import Card
 from sideman.models.tracker.repertoires import Corpora, repertoires
 
@@ -51,13 +51,15 @@ VARIETY = 2400  # divided by the root of a corpus's beats, it is how many more v
 MODAL = 5  # one song in so many is also put in another mode for the graph
 CODEBOOK = Codebook.of_templates(LEAD_SHEET)
 PULSE = "pop909-cl", "openewld", "hymns", "rock", "fiddle", "quartets", "guitar", "weimar"  # in the order of Corpora
+UNSTYLED = "pulse", "drums", "hearing"
+HEARING = "hymns", "rock"
 
 
 def shipped_file(name: str) -> Path:
     """Returns where a model lies, from the top of the shipped models' folder."""
-    if name not in (names := [*STYLES, "blues", "pulse", "drums"]):
+    if name not in (names := [*STYLES, "blues", *UNSTYLED]):
         raise SidemanError(f"there is no model called {name!r}; choose from {', '.join(names)}")
-    return Path("" if name in ("pulse", "drums") else "styles", f"{name}.model")
+    return Path("" if name in UNSTYLED else "styles", f"{name}.model")
 
 
 class Builder:
@@ -69,7 +71,8 @@ class Builder:
         if name == "drums":
             card = archive.read(drummers.SHIPPED, with_arrays=False).card
             return drummers.pack(learn(self._corpora / "groove"), card), "the Groove MIDI Dataset"
-        return self._style(name) if name in STYLES else self._pulse() if name == "pulse" else self._blues()
+        others = {"pulse": self._pulse, "blues": self._blues, "hearing": self._hearing}
+        return self._style(name) if name in STYLES else others[name]()
 
     def _read_corpus(self, corpus: str) -> Corpus:
         if corpus == "bach":
@@ -139,6 +142,15 @@ class Builder:
         songs = Corpora(*(self._read(corpus).songs for corpus in PULSE))
         report = f"{sum(map(len, songs))} songs and solos"
         return trackers.pack(train_tracker(repertoires(songs)), self._card("pulse", *PULSE)), report
+
+    def _hearing(self) -> tuple[bytes, str]:
+        from sideman.models.sound import training  # needs torch
+
+        songs, recipe = [song for corpus in HEARING for song in self._read(corpus).songs], training.Recipe()
+        model = training.train_hearing(songs, self._corpora / "FluidR3_GM.sf2", recipe)
+        card: Card = self._card("hearing", *HEARING) | {"settings": recipe._asdict()}
+        card["sources"].append(FLUID._asdict())
+        return hearing.pack(model, card), f"{len(songs)} songs, in {recipe.note_scenes} scenes"
 
     def _blues(self) -> tuple[bytes, str]:
         written, corpora = grammars.load(grammars.UNTRAINED_BLUES).grammar, ("blues", "jazz-blues")

@@ -36,6 +36,7 @@ ROCK = Source(
     "de Clercq and Temperley, from Computational-Cognitive-Musicology-Lab/CoCoPops",
     "reported to be CC BY 4.0, which could not be confirmed at its source",
 )
+FLUID = Source("the Fluid (R3) General MIDI soundfont", "Frank Wen", "MIT")
 
 PUBLISHED = {
     "pop909-cl": (POP909, POP909_CL, POP909_BARS),

@@ -1,0 +1,1 @@
+"""Renders sound whose notes are known, and trains the note tracker on it."""
