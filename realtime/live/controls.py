@@ -1,6 +1,7 @@
 """Carries out the player's orders, from the page and from pedals, and reports the resulting status to the page."""
 
 import contextlib
+import json
 from pathlib import Path
 
 from sideman.engine.band.voicing import Voicing
@@ -21,7 +22,7 @@ from sideman.realtime.live.settings_file import SEPARATOR
 from sideman.realtime.live.setup import Setup, read_order
 from sideman.realtime.ports import names
 from sideman.realtime.ports.routing import Sound
-from sideman.realtime.rig import CHANGEABLE
+from sideman.realtime.rig import CHANGEABLE, SONG_SETTINGS
 from sideman.realtime.settings import AUTO, LONGEST_DELAY, NONE
 from sideman.realtime.system.real_time import microseconds
 
@@ -44,6 +45,7 @@ class Controls:
         self._choices["key"] = [AUTO, *(str(Key(tonic, minor)) for minor in (False, True) for tonic in range(12))]
         self._choices["transpose"] = [str(up) for up in range(12)]
         self._rig = dispatcher.rig  # that has been given its song
+        self._owed = self._remembered()  # orders for the start of a take
         self._holding = False  # as last shown on the page
         self._heartbeat = self._audio_latency = 0  # The second is the page's, in milliseconds.
 
@@ -82,7 +84,7 @@ class Controls:
 
     def handle_page(self) -> bool:
         """Handles the page's messages, and returns whether there were any."""
-        if self._rig is not self._dispatcher.rig:
+        if self._owed or self._rig is not self._dispatcher.rig:
             self._hand_over()
         if self._holding != self._dispatcher.rig.accompanist.leader.holding:
             self._show_status()
@@ -134,9 +136,23 @@ class Controls:
             else:
                 self._messenger.say(content)
 
+    def _remembered(self) -> list[tuple[str, str]]:
+        """Returns the order that gives a song that was named those of its own settings which the player left open."""
+        if not (song := self._rig.chosen):
+            return []
+        from sideman.models.songs import repertoire  # Few runs need its lock, which is slow to import.
+
+        try:
+            given, own = self._rig.settings.as_text(), repertoire.remembered(song.title)
+        except SidemanError as error:
+            self._messenger.say(str(error))
+            return []
+        own = {name: value for name, value in own.items() if given.get(name, AUTO) == AUTO}
+        return [(SONG_SETTINGS, json.dumps(own))] * bool(own)
+
     def _hand_over(self) -> None:
         """Gives a fresh rig the song and the practice of the one before, by orders that the new take logs."""
-        orders, self._rig = self._rig.standing, self._dispatcher.rig
+        orders, self._owed, self._rig = self._owed or self._rig.standing, [], self._dispatcher.rig
         for order in orders:
             self._order(self._dispatcher.now, *order)
 

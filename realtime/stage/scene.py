@@ -1,5 +1,6 @@
 """Follows the live loop's messages, so that a page that comes later can catch up."""
 
+from collections.abc import Callable
 from typing import Any
 
 from sideman.engine.events import DRUMS, NOTE_OFF, NOTE_ON, PROGRAM
@@ -12,6 +13,7 @@ class Scene:
         self._latest: dict[object, list[Any]] = {}
         self._held: dict[tuple[int, int], list[int]] = {}  # The band's note-ons are kept by channel and pitch.
         self._key: Key | None = None
+        self.on_change: Callable[[], None] = lambda: None  # It is called when anything stored may have changed.
 
     @property
     def held(self) -> list[list[int]]:
@@ -41,11 +43,15 @@ class Scene:
                     self._held.clear()
             case [_, "next", _, labels]:
                 message[3] = [self._numeral(label) for label in labels]
+            case [_, "changed", _]:
+                self.on_change()
+            case [_, "song"]:
+                self._latest.pop("place", None)
             case [_, "warn", text]:
                 self._latest["warn", text] = message
             case [_, "dismiss", text]:
                 self._latest.pop(("warn", text), None)
-        if message[1] in ("status", "chord", "groove", "next", "song", "learned"):
+        if message[1] in ("status", "chord", "groove", "next", "song", "learned", "chart", "place", "set", "heard"):
             self._latest[message[1]] = message
         return message
 

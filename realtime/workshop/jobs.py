@@ -29,7 +29,10 @@ class Download(NamedTuple):
 def call(function: str, given: dict[str, Any], supplied: dict[str, Any]) -> object:
     """Calls a job with the arguments that were `given` from outside, and those of the `supplied` that it wants."""
     module, _, name = function.rpartition(".")
-    work: Callable[..., object] = getattr(importlib.import_module(f"{__package__}.{module}"), name)
+    return call_with(getattr(importlib.import_module(f"{__package__}.{module}"), name), given, supplied)
+
+
+def call_with(work: Callable[..., Any], given: dict[str, Any], supplied: dict[str, Any]) -> Any:
     parameters = inspect.signature(work).parameters
     if unknown := given.keys() - (parameters.keys() - supplied.keys()):
         raise SidemanError(f"the request should have no {min(unknown)[:40]!r}")

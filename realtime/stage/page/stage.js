@@ -132,10 +132,6 @@ const handlers = {
     stand.beat(place, metre, tempo);
     roll.markBeat(place);
   },
-  song(title) {
-    byId("title").textContent = title ?? "";
-    byId("song").hidden = title === undefined;
-  },
   learned() { byId("learned").hidden = false; },
   groove(style, pattern) {
     stand.groove = [...new Set([style, pattern])].filter(Boolean).join(" · ");

@@ -1,0 +1,156 @@
+"""Reads and changes the song that is on the stand. The stage holds it as JSON, and gives it to these jobs."""
+
+import contextlib
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sideman.engine.base.errors import SidemanError
+from sideman.engine.songs.current import is_version
+from sideman.engine.songs.form import nearest_chord
+from sideman.engine.theory.keys import Key
+from sideman.engine.theory.song import Song, WrittenChord
+from sideman.models.base.conflicts import ConflictError, version_of
+from sideman.models.corpus.chord_words import LONGEST
+from sideman.models.corpus.symbols import Tones, parse_symbol, transposed
+from sideman.models.songs import library, own_songs, repertoire, song_file
+from sideman.models.songs.catalogue import Owner, exactly
+from sideman.models.songs.likely_chords import likely_chords
+from sideman.models.songs.own_songs import Stored
+from sideman.models.songs.reading import read_one
+from sideman.models.songs.shelf import watched
+from sideman.models.store import patterns
+from sideman.realtime.settings import Settings
+from sideman.realtime.workshop.chart_picture import picture
+
+Fields = dict[str, Any]
+Folders = tuple[Path, ...]
+UNKEPT = "corrected while playing"  # the name of a song whose corrections the songbook cannot keep
+
+
+def fetch(title: str, folders: Folders) -> Fields:
+    """Returns a song of the songbook, and the settings that it remembers."""
+    song = own_songs.read(title, folders).song
+    return {"song": _for_band(song), "remembered": _remembered(song.title)}
+
+
+def set_list(name: str) -> list[str]:
+    if name not in (sets := repertoire.set_lists()):
+        raise SidemanError(f"there is no set list called {name[:80]!r}. It may have been renamed or removed")
+    return sets[name]
+
+
+def describe(song: Fields, folders: Folders) -> Fields:
+    """Returns the chart of the band's song. If the songbook now has other chords for it, it returns that version."""
+    playing = song_file.from_json(song)
+    stored = _stored(playing, folders)
+    chart = picture(stored.song if stored else playing) | {"version": stored.version if stored else _version(song)}
+    chart |= {"owner": stored and stored.owner, "is_learned": playing.is_learned}
+    chart["remembered"] = {} if playing.is_learned else _remembered(playing.title)
+    is_stale = stored and _rounded(stored.song) != _rounded(playing)
+    return {"chart": chart, "newer": _for_band(stored.song) if stored and is_stale else None}
+
+
+def suggest(song: Fields, start: float, end: float, up: int) -> list[str]:
+    """Returns symbols as they are shown, so many semitones `up`."""
+    playing = song_file.from_json(song)
+    key = (playing.key or Key(0)).transposed(up)
+    return [chord.transposed(up).symbol(key) for chord in likely_chords(playing, *_span(playing, [start, end]))]
+
+
+def correct(song: Fields, version: str, spans: list[list[float]], symbol: str, up: int, folders: Folders) -> Fields:
+    """Gives some stretches of beats the chord that is shown so many semitones `up`. Returns as `put` does."""
+    if not (chord := transposed(parse_symbol(symbol.strip()[: LONGEST + 1]), -up)):
+        raise SidemanError(f"{symbol[:LONGEST]!r} is not a chord; write one like Bb, F#m7b5 or C/E")
+    before, stored = _present(song, version, folders)
+    after = before
+    for span in spans:
+        after = _with_chord(after, *_span(before, span), chord)
+    return _replace(before, after, stored, folders) | {"chord": nearest_chord(*chord)}
+
+
+def restore(song: Fields, version: str, folders: Folders) -> Fields:
+    """Goes back from the user's own copy to the shipped song. Returns as `put` does."""
+    before, stored = _present(song, version, folders)
+    if not stored or stored.owner is not Owner.COPY:
+        raise SidemanError(f'"{before.title}" is not your copy of a song that comes with Sideman')
+    entry = watched(library.SHIPPED).by_title[exactly(before.title, folders)[0].plain]
+    return _replace(before, replace(read_one(Path(entry.file), entry.source), title=entry.title), stored, folders)
+
+
+def put(song: Fields, version: str, other: Fields, folders: Folders) -> Fields:
+    """Puts another version in a song's place. Returns that, its version, and the song as it was before."""
+    before, stored = _present(song, version, folders)
+    return _replace(before, song_file.from_json(other), stored, folders)
+
+
+def remember(title: str, settings: Fields) -> None:
+    if not all(type(value) is str for value in settings.values()) or not _is_pattern(settings.get("pattern", "")):
+        raise SidemanError("a song cannot remember that")
+    Settings().changed({name: settings.get(name) or None for name in repertoire.SETTINGS})
+    repertoire.remember(title, settings)
+
+
+def _remembered(title: str) -> dict[str, str]:
+    """Leaves out a pattern that has since gone."""
+    found = repertoire.remembered(title)
+    return {name: value for name, value in found.items() if name != "pattern" or _is_pattern(value)}
+
+
+def _is_pattern(name: str) -> bool:
+    return name in ("", "auto", *patterns.paths())
+
+
+def _stored(song: Song, folders: Folders) -> Stored | None:
+    """Finds the band's song in the songbook. A namesake that was read from some other file is not it."""
+    with contextlib.suppress(ConflictError):
+        if song.name in (song.title, exactly(song.title, folders)[0].source):
+            stored = own_songs.read(song.title, folders)
+            return stored if is_version(stored.song, song) else None
+    return None
+
+
+def _present(song: Fields, version: str, folders: Folders) -> tuple[Song, Stored | None]:
+    """Returns the song as it now is, which must be as the page has shown it."""
+    stored = _stored(playing := song_file.from_json(song), folders)
+    if version != (stored.version if stored else _version(song)):
+        raise ConflictError(f'"{playing.title}" has been changed since. Look at it, and try again')
+    return stored.song if stored else playing, stored
+
+
+def _replace(before: Song, after: Song, stored: Stored | None, folders: Folders) -> Fields:
+    if stored and stored.owner is not Owner.FOLDER:
+        version, song = own_songs.save(after, stored.version, folders), _for_band(after)
+    else:
+        song = song_file.to_json(after if before.is_learned else replace(after, name=UNKEPT))
+        version = _version(song)
+    return {"song": song, "version": version, "before": song_file.to_json(before)}
+
+
+def _for_band(song: Song) -> Fields:
+    """A song of the songbook goes by its title, as one that the band has recognised does."""
+    return song_file.to_json(replace(song, name=song.title))
+
+
+def _version(song: Fields) -> str:
+    return version_of(json.dumps(song["chords"]).encode())
+
+
+def _rounded(song: Song) -> list[tuple[Any, ...]]:
+    return [
+        (round(start, 2), round(end, 2), root, sorted(tones), bass) for start, end, root, tones, bass in song.chords
+    ]
+
+
+def _span(song: Song, span: list[float]) -> tuple[float, float]:
+    """The first and the last bar may reach past the song."""
+    if len(span) != 2 or not (start := max(span[0], 0.0)) < (end := min(span[1], len(song.places))):
+        raise SidemanError("the song has no such beats")
+    return start, end
+
+
+def _with_chord(song: Song, start: float, end: float, chord: Tones) -> Song:
+    earlier = (old._replace(end=min(old.end, start)) for old in song.chords if old.start < start - 0.01)
+    later = (old._replace(start=max(old.start, end)) for old in song.chords if old.end > end + 0.01)
+    return replace(song, chords=(*earlier, WrittenChord(start, end, *chord), *later))
