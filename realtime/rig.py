@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from sideman.engine.base.errors import SidemanError
-from sideman.engine.events import PARTS, TRY_CHORD, Action, Cue, Event, Following, Order
+from sideman.engine.events import PARTS, TRY_CHORD, Action, Cue, Event, Order
 from sideman.engine.harmony.harmonizer import Harmonizer
 from sideman.engine.pulse.lead_in import BREATH
 from sideman.engine.songs.current import is_version
@@ -145,14 +145,13 @@ class Rig:
     def _correct(self, order: Order) -> list[Action]:
         if (song := _song(order)).is_learned:
             self.learn(song)
-        actions = self._song.correct(order.time, song)
+        self._song.correct(song)
         if self.chosen is song:
             self._given[SONG] = order.value
         if self.practice and is_version(self.practice.song, song):
             self.practice.take_up(song)
             self._given[PRACTICE] = order.value
-            actions += [Following(order.time, song)] * bool(self.practice.spot)
-        return actions
+        return []
 
     def _try_chord(self, order: Order) -> list[Action]:
         try:

@@ -67,15 +67,12 @@ class CurrentSong:
         if self.follower and self.follower.song.is_chart:
             self.follower.place.shift = shift_to(self.follower.song, key)
 
-    def correct(self, now: int, song: Song) -> list[Action]:
+    def correct(self, song: Song) -> None:
         """Takes a song with other chords in place of its namesake, wherever that is held."""
         if self.told and self.told.title == song.title:
             self.told = song
-        follower = self.follower or self._doubted
-        if not follower or not is_version(follower.song, song):
-            return []
-        follower.correct(song)
-        return [Following(now, song)] * bool(self.follower)
+        if (follower := self.follower or self._doubted) and is_version(follower.song, song):
+            follower.correct(song)
 
     def refuse(self, now: int) -> list[Action]:
         """Lets go of the song until the tune is over."""

@@ -146,6 +146,8 @@ class Charts:
         self._take_up(change["song"])
         self._order("correct", change["song"])
         self._relay.to_pages("changed", "songs")
+        if change["is_learned"]:  # It may be kept once more, as it now is.
+            self._relay.to_pages("learned")
         return change
 
     async def _step(self, by: int) -> None:

@@ -125,7 +125,7 @@ def _replace(before: Song, after: Song, stored: Stored | None, folders: Folders)
     else:
         song = song_file.to_json(after if before.is_learned else replace(after, name=UNKEPT))
         version = _version(song)
-    return {"song": song, "version": version, "before": song_file.to_json(before)}
+    return {"song": song, "version": version, "before": song_file.to_json(before), "is_learned": before.is_learned}
 
 
 def _for_band(song: Song) -> Fields:
