@@ -32,4 +32,5 @@ for song in map(library.find, ["Amazing Grace", *sys.argv[1:]]):
     given = {"song": whole, "practice": whole, "start": "", "plan": '{"up": 1}', "song-settings": '{"tempo": 99}'}
     orders = [Order(4 * n * SECOND, *order) for n, order in enumerate((given | {"correct": whole}).items())]
     times = np.median([[milliseconds(rig, order) for order in orders] for rig in map(Rig, [Settings()] * 9)], axis=0)
-    print(f"{song.title}, {len(song.melody)} notes:", *(f"{o.name} {t:.2f} ms;" for o, t in zip(orders, times, strict=True)))
+    figures = (f"{order.name} {spent:.2f} ms" for order, spent in zip(orders, times, strict=True))
+    print(f"{song.title}, {len(song.melody)} notes: {', '.join(figures)}")

@@ -92,7 +92,7 @@ function show() {
   if (document.activeElement !== tools.tempo) tools.tempo.value = tempo();
   const shown = (_, up) => [chart.keys[up], signs(chart.keys[(up + 24 + Number(settings.transpose)) % 12])];
   fill(tools.key, chart.keys.map(shown), chart.keys[settings.key ? shiftTo(settings.key) : 0]);
-  fill(tools.pattern, choices.pattern.map(name => [name, name[0].toUpperCase() + name.slice(1)]), settings.pattern);
+  fill(tools.pattern, choices.pattern.map(name => [name, name === "auto" ? "Any pattern" : name[0].toUpperCase() + name.slice(1)]), settings.pattern);
   fill(tools.faster, FASTER, plan.faster);
   fill(tools.up, UP, plan.up);
 }

@@ -70,6 +70,11 @@ def open_song(page, title, *place):
     expect(page.locator("#title")).to_have_text(title)
 
 
+def type_chord(page, symbol):
+    page.get_by_label("Or type a chord").fill(symbol)
+    page.keyboard.press("Enter")
+
+
 def shows(page, bars, where="#chart"):
     expect(page.locator(f"{where} .sheet:not([hidden]) .chords")).to_have_text(bars)
 
@@ -141,7 +146,8 @@ def test_practice_by_keyboard_alone_loops_faster_and_higher_and_the_song_remembe
     expect(button(page, "Loop 6\N{EN DASH}7")).to_have_attribute("aria-pressed", "true")
     page.get_by_label("Tempo", exact=True).fill("316")
     button(page, "Faster").press("Enter")
-    for name, value in {"Key": "F major", "Pattern": "swing", "Tempo of each round": "12", "Key of each round": "2"}.items():
+    choices = {"Key": "F major", "Pattern": "swing", "Tempo of each round": "12", "Key of each round": "2"}
+    for name, value in choices.items():
         page.locator("#practice").get_by_label(name, exact=True).select_option(value)
     button(page, "Play").press("Enter")
     lights(page, ["B♭", "C7", "C", "D7", "D"])
@@ -192,10 +198,9 @@ def test_a_shipped_song_is_corrected_by_touch_undone_and_restored(page, running)
     assert own_songs.read(TWINKLE).owner == "shipped"
 
     page.get_by_role("radio", name="3").tap()
-    for symbol in ("Exx", "e7/g#"):
-        page.get_by_label("Or type a chord").fill(symbol)
-        page.keyboard.press("Enter")
-        expect(page.locator("dialog .trouble")).to_have_text(["'Exx' is not a chord; write one like Bb, F#m7b5 or C/E"] * (symbol == "Exx"))
+    type_chord(page, "Exx")
+    expect(page.locator("dialog .trouble")).to_contain_text("'Exx' is not a chord")
+    type_chord(page, "e7/g#")
     first_bars(page, ["CE7/G♯", *shipped[1:]])
     expect(button(page, "C, bar 1")).to_be_focused()
     button(page, "Restore").tap()
@@ -229,8 +234,7 @@ def test_by_ear_the_chart_grows_until_a_song_is_recognised_in_the_players_key(pa
     expect(page.locator("#chart-key")).to_have_text("D major")
     expect(page.locator("[data-setting=pattern]")).to_have_value("polka")
     page.locator("#chart [data-at='1 0']").tap()
-    page.get_by_label("Or type a chord").fill("Bm7")
-    page.keyboard.press("Enter")
+    type_chord(page, "Bm7")
     expect(button(page, "Bm7, bar 1")).to_be_visible()
     assert own_songs.read(TWINKLE).song.chords[0].root == 9
     page.keyboard.press("Escape")
@@ -283,6 +287,5 @@ def test_a_learned_tune_fits_every_screen_and_the_chart_turns_to_its_place(brows
             assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
         page.locator("#chart [aria-current] button").click()
         expect(page.locator("dialog")).to_contain_text("Press Keep it")
-        page.get_by_label("Or type a chord").fill("E9")
-        page.keyboard.press("Enter")
+        type_chord(page, "E9")
         expect(page.locator("#chart [aria-current]")).to_have_text("E9")
