@@ -11,6 +11,7 @@ from sideman.engine.events import Action, Cue, Following, Order
 from sideman.engine.theory.song import Song
 from sideman.models.songs import own_songs, song_file
 from sideman.realtime.learning.learner import Learner
+from sideman.realtime.rig import CORRECT
 from sideman.realtime.settings import Settings
 from sideman.realtime.takes.take import read_action, read_event
 
@@ -26,6 +27,9 @@ def replies(rows: Iterable[list[Any]]) -> Iterator[tuple[str, object]]:
         elif event := read_event(row):
             if song := learner.hear(event, actions):
                 yield "song", song_file.to_json(latest := song)
+            if type(event) is Order and event.name == CORRECT:
+                corrected = song_file.from_json(json.loads(event.value))
+                latest = corrected if corrected.is_learned else latest
             if type(event) is Order and event.name == Cue.KEEP_TUNE:
                 yield "say", _keep(latest)
             actions.clear()

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scores import FRERE, TWINKLE, label_at, messages, notes, played, taps
 
-from sideman.engine.events import Following, Midi, Order
+from sideman.engine.events import Following, Harmony, Midi, Order
 from sideman.engine.theory.chords import Chord
+from sideman.models.songs import own_songs, song_file
 from sideman.realtime.learning.learner import Learner
 from sideman.realtime.learning.live import replies
 from sideman.realtime.learning.rounds import Note, Rounds, Verse
@@ -123,6 +125,23 @@ def test_a_take_replays_exactly_with_nothing_to_learn_from(tmp_path):
     assert [a for a in again if type(a) is Midi and a.time < kept.end] == [
         a for a in done if type(a) is Midi and a.time < kept.end
     ]
+
+
+def test_a_correction_stays_with_a_learned_tune_in_its_take_and_when_it_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    events = played(f"{TUNE} {TUNE}", 100, 1)
+    tune = next(action.song for action in logged(events)[1] if type(action) is Following)
+    tune = replace(tune, chords=tuple(chord._replace(root=1, tones=(1, 5, 8), bass=0) for chord in tune.chords))
+    events += [Order(40_000_000, "end"), Order(45_000_000, "correct", json.dumps(song_file.to_json(tune)))]
+    lines, done = logged([*events, Order(46_000_000, "keep-tune"), *played(TUNE, 100, 50)])
+    assert Chord.from_label(label_at([*done, Harmony(70_000_000, None, None)], 62)).root == 1
+    (path := tmp_path / "x.take").write_text(lines)
+    kept = take.read_take(path)
+    again = replay(Performance(kept.events, kept.end), Rig(BY_EAR, held=kept.songs))
+    assert [a for a in again if type(a) is Midi and a.time < kept.end] == [a for a in kept.sent if a.time < kept.end]
+    header, *rows = lines.splitlines()
+    [said] = [text for kind, text in replies([["take", header], *map(json.loads, rows)]) if kind == "say"]
+    assert {chord.root for chord in own_songs.read(said.split('"')[1]).song.chords} == {1}
 
 
 def test_a_cue_keeps_the_tune_and_next_time_it_is_known(sideman, tmp_path, monkeypatch):

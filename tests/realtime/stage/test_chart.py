@@ -28,6 +28,16 @@ PLACES = """() => { window.lit = [];
     if (bar && bar !== lit.at(-1)) lit.push(bar);
   }).observe(document.getElementById("chart"), { subtree: true, attributes: true, childList: true });
 }"""
+KEEP_PLAYING = """letters => {
+  const event = (kind, letter) => new KeyboardEvent(kind, { code: `Key${letter}`, bubbles: true });
+  const key = (...details) => document.body.dispatchEvent(event(...details));
+  let count = 0;
+  window.player = setInterval(() => {
+    const letter = letters[count++ % letters.length];
+    key("keydown", letter);
+    setTimeout(key, 150, "keyup", letter);
+  }, 200);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +47,7 @@ def running(tmp_path_factory):
         patch.setenv("XDG_DATA_HOME", str(folder))
         own_songs.add([completed(read_chart("", text), "") for text in (BLUE, "Two Chords\nKey: C\n| Dm | G7 |")])
         repertoire.remember("Two Chords", {"key": "D major", "tempo": "280"})
-        options = "--take", folder / "x.take", "--clock", "fixed", "--song", "two chords"
+        options = "--take", folder / "x.take", "--clock", "fixed", "--tempo", 360, "--song", "two chords"
         with playing(*options, page=True, api="", env={"XDG_CONFIG_HOME": str(folder)}) as process:
             process.take = folder / "x.take"
             yield process
@@ -96,9 +106,9 @@ def rows_until(running, kind, is_there):
     raise AssertionError(f"the take has no such {kind}")
 
 
-def test_a_song_that_was_named_is_on_the_stand_in_the_key_that_it_remembers(first_tab, running):
+def test_a_song_that_was_named_has_what_it_remembers_unless_an_option_says_otherwise(first_tab, running):
     shows(first_tab, ["Em", "A7"])
-    assert rows_until(running, "beat", bool)[0][4] == 280
+    assert rows_until(running, "beat", bool)[0][4] == 360
 
 
 def test_the_place_moves_through_the_repeat_and_its_endings(page):
@@ -170,7 +180,6 @@ def test_practice_by_keyboard_alone_loops_faster_and_higher_and_the_song_remembe
 def test_the_band_plays_the_tune_from_a_bar_that_is_tapped(page, running):
     open_song(page, TWINKLE)
     button(page, "Practise").tap()
-    page.get_by_label("Tempo", exact=True).fill("360")
     button(page, "Start at").tap()
     page.locator("#chart [data-at='2 0']").tap()
     button(page, "Hear the tune").tap()
@@ -223,22 +232,23 @@ def test_a_change_from_elsewhere_is_shown_and_never_lost_in_silence(page):
     shows(page, ["Em/G", "A7"])
 
 
-def test_by_ear_the_chart_grows_until_a_song_is_recognised_in_the_players_key(page):
+def test_a_song_is_recognised_in_the_players_key_with_its_pattern_and_by_ear_the_chart_grows(page):
     repertoire.remember(TWINKLE, {"pattern": "polka"})
-    for number, letter in enumerate("sshhjjhggttdds"):
-        page.keyboard.press(letter, delay=200)
-        page.wait_for_timeout(50 + 250 * (number == 6))
-        if number == 3:
-            expect(page.locator("[data-chart=heard] .bar").first).to_be_visible()
+    page.evaluate(KEEP_PLAYING, "SSHHJJH GGTTDDS HHGGTTD HHGGTTD ")
     expect(page.locator("#title")).to_have_text(TWINKLE)
     expect(page.locator("#chart-key")).to_have_text("D major")
     expect(page.locator("[data-setting=pattern]")).to_have_value("polka")
+    page.evaluate("clearInterval(player)")
     page.locator("#chart [data-at='1 0']").tap()
     type_chord(page, "Bm7")
     expect(button(page, "Bm7, bar 1")).to_be_visible()
     assert own_songs.read(TWINKLE).song.chords[0].root == 9
     page.keyboard.press("Escape")
     expect(page.locator("[data-setting=pattern]")).to_have_value("auto")
+
+    page.evaluate(KEEP_PLAYING, "AKFU")
+    expect(page.locator("[data-chart=heard] .bar").nth(2)).to_be_visible()
+    page.evaluate("clearInterval(player)")
 
 
 def test_a_set_list_steps_from_song_to_song(page):
@@ -250,6 +260,8 @@ def test_a_set_list_steps_from_song_to_song(page):
     button(page, "Next song").tap()
     expect(page.locator("#title")).to_have_text("Two Chords")
     expect(page.locator("#chart-key")).to_have_text("D major")
+    page.keyboard.press("a")
+    expect(page.locator("#tempo")).to_contain_text("280")
     button(page, "Next song").tap()
     expect(page.locator("#notice")).to_contain_text("the last song")
     button(page, "Put away").tap()

@@ -206,7 +206,7 @@ def test_a_phone_shows_the_chord_and_the_keys_together(page):
     for size in (UPRIGHT, SIDEWAYS, {"width": 568, "height": 270}, {"width": 932, "height": 430}):
         page.set_viewport_size(size)
         page.evaluate("scrollTo(0, 0)")
-        for part in ("#chord", "#roll", "#up", "#keys"):
+        for part in ("#chord", ":is(#chart, #roll):visible", "#up", "#keys"):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
         assert page.evaluate("document.documentElement.scrollWidth") == size["width"]
 
