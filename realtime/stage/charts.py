@@ -15,6 +15,7 @@ from aiohttp import web
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.events import TRY_CHORD, Cue
 from sideman.engine.theory.chords import Chord
+from sideman.engine.theory.song import LEARNED
 from sideman.realtime.stage.desk import Desk
 from sideman.realtime.stage.heard_bars import HeardBars
 from sideman.realtime.stage.relay import Relay, Row
@@ -135,7 +136,7 @@ class Charts:
         return str((await self._change("restore", version))["version"])
 
     async def undo(self, version: str, earlier: str) -> str:
-        if earlier not in self._earlier or self._earlier[earlier]["title"] != self._song()["title"]:
+        if earlier not in self._earlier or self._earlier[earlier]["title"] != self._song().get("title"):
             raise SidemanError("that can be undone only while its song is on the stand")
         return str((await self._change("put", version, other=self._earlier[earlier]))["version"])
 
@@ -146,7 +147,7 @@ class Charts:
         self._take_up(change["song"])
         self._order("correct", change["song"])
         self._relay.to_pages("changed", "songs")
-        if change["is_learned"]:  # It may be kept once more, as it now is.
+        if change["song"]["source"] == LEARNED:  # It may be kept once more, as it now is.
             self._relay.to_pages("learned")
         return change
 
@@ -178,7 +179,8 @@ class Charts:
             self._order("song-settings", self._remembered[1])
 
     def _take_up(self, song: Fields) -> None:
-        self._songs |= {role: song for role, old in self._songs.items() if old and old["title"] == song["title"]}
+        title = song.get("title")
+        self._songs |= {role: song for role, old in self._songs.items() if old and old.get("title") == title}
 
     def _write(self, has_changed: bool) -> None:
         """Shows the bars that are played by ear, which soon take the place of a song that was let go."""

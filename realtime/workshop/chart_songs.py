@@ -45,11 +45,11 @@ def describe(song: Fields, folders: Folders) -> Fields:
     """Returns the chart of the band's song. If the songbook now has other chords for it, it returns that version."""
     playing = song_file.from_json(song)
     stored = _stored(playing, folders)
-    chart = picture(stored.song if stored else playing) | {"version": stored.version if stored else _version(song)}
-    chart |= {"owner": stored and stored.owner, "is_learned": playing.is_learned}
+    latest = stored.song if stored else playing
+    chart = picture(latest) | {"version": _version(latest), "owner": stored and stored.owner}
+    chart["is_learned"] = playing.is_learned
     chart["remembered"] = {} if playing.is_learned else _remembered(playing.title)
-    is_stale = stored and _rounded(stored.song) != _rounded(playing)
-    return {"chart": chart, "newer": _for_band(stored.song) if stored and is_stale else None}
+    return {"chart": chart, "newer": None if chart["version"] == _version(playing) else _for_band(latest)}
 
 
 def suggest(song: Fields, start: float, end: float, up: int) -> list[str]:
@@ -93,8 +93,10 @@ def remember(title: str, settings: Fields) -> None:
 
 
 def _remembered(title: str) -> dict[str, str]:
-    """Leaves out a pattern that has since gone."""
-    found = repertoire.remembered(title)
+    """Leaves out a pattern that has since gone. A song can be played even if its settings cannot be read."""
+    found = {}
+    with contextlib.suppress(SidemanError):
+        found = repertoire.remembered(title)
     return {name: value for name, value in found.items() if name != "pattern" or _is_pattern(value)}
 
 
@@ -114,18 +116,18 @@ def _stored(song: Song, folders: Folders) -> Stored | None:
 def _present(song: Fields, version: str, folders: Folders) -> tuple[Song, Stored | None]:
     """Returns the song as it now is, which must be as the page has shown it."""
     stored = _stored(playing := song_file.from_json(song), folders)
-    if version != (stored.version if stored else _version(song)):
+    if version != _version(latest := stored.song if stored else playing):
         raise ConflictError(f'"{playing.title}" has been changed since. Look at it, and try again')
-    return stored.song if stored else playing, stored
+    return latest, stored
 
 
 def _replace(before: Song, after: Song, stored: Stored | None, folders: Folders) -> Fields:
     if stored and stored.owner is not Owner.FOLDER:
-        version, song = own_songs.save(after, stored.version, folders), _for_band(after)
+        own_songs.save(after, stored.version, folders)
+        song = _for_band(after)
     else:
         song = song_file.to_json(after if before.is_learned else replace(after, name=UNKEPT))
-        version = _version(song)
-    return {"song": song, "version": version, "before": song_file.to_json(before), "is_learned": before.is_learned}
+    return {"song": song, "version": _version(after), "before": song_file.to_json(before)}
 
 
 def _for_band(song: Song) -> Fields:
@@ -133,14 +135,10 @@ def _for_band(song: Song) -> Fields:
     return song_file.to_json(replace(song, name=song.title))
 
 
-def _version(song: Fields) -> str:
-    return version_of(json.dumps(song["chords"]).encode())
-
-
-def _rounded(song: Song) -> list[tuple[Any, ...]]:
-    return [
-        (round(start, 2), round(end, 2), root, sorted(tones), bass) for start, end, root, tones, bass in song.chords
-    ]
+def _version(song: Song) -> str:
+    """Returns a digest of the chords, which are all that a chart changes. A songbook holds their times roughly."""
+    rounded = [(f"{c.start:.2f} {c.end:.2f}", c.root, sorted(c.tones), c.bass) for c in song.chords]
+    return version_of(json.dumps(rounded, default=int).encode())
 
 
 def _span(song: Song, span: list[float]) -> tuple[float, float]:
