@@ -69,9 +69,9 @@ export class Sheet {
   drawBar(bar) {
     const mark = (className, ...text) => make("span", { className, ariaHidden: true }, ...text);
     const classes = ["bar", bar.line, bar.opens && "opens", bar.is_pickup && "pickup", bar.in_ending && "ending", bar.chords.length > 2 && "crowded"];
-    const heading = mark("heading",
+    const heading = mark("above",
       bar.section && mark("section", bar.section), bar.endings?.length > 0 && mark("volta", `${bar.endings.join(". ")}.`),
-      bar.column === 0 && bar.number > 1 && !bar.section && mark("number", bar.number), bar.closes > 2 && mark("times", `×${bar.closes}`));
+      bar.column === 0 && bar.number > 1 && !bar.section && mark("count", bar.number), bar.closes > 2 && mark("times", `×${bar.closes}`));
     const metre = bar.showsMetre && mark("metre", ...bar.metre.split("/").map(number => make("b", {}, number)));
     const chords = make("span", { className: "chords" }, ...bar.chords.map((_, index) => this.drawChord(bar, index)));
     bar.element = make("div", { className: classes.filter(Boolean).join(" "), role: "group", ariaLabel: signsOf(bar) }, heading, metre, chords);

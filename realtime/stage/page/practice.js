@@ -120,7 +120,7 @@ export function start(stage) {
   const nudge = (text, ariaLabel, by) => button(text, () => setTempo(tempo() + by), { ariaLabel });
   byId("song").append(tools.practise);
   Object.assign(byId("practice"), { role: "group", ariaLabel: "Practice" }).append(
-    tools.prompt, make("div", { className: "transport" }, tools.play, tools.tune, tools.loop, tools.start),
+    tools.prompt, make("div", { className: "actions" }, tools.play, tools.tune, tools.loop, tools.start),
     group("tempo", "Tempo and key", nudge("−", "Slower", -NUDGE), tools.tempo, nudge("+", "Faster", NUDGE), tools.key),
     group("rounds", "Each round", tools.faster, tools.up), group("own", "The band", tools.pattern, tools.remember));
   on("song", title => { isPlaying = title !== undefined; show(); });
