@@ -14,7 +14,6 @@ from aiohttp import web
 
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.events import TRY_CHORD, Cue
-from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.song import LEARNED
 from sideman.realtime.stage.desk import Desk
 from sideman.realtime.stage.heard_bars import HeardBars
@@ -30,8 +29,7 @@ def add(app: web.Application, relay: Relay, desk: Desk) -> None:
     charts = Charts(relay, desk)
     relay.loop_listeners.append(charts.follow)
     relay.scene.on_change = charts.refresh
-    changes = charts.choose, charts.practise, charts.remember, charts.correct, charts.restore, charts.undo
-    for work in (*changes, charts.suggest):
+    for work in (charts.choose, charts.practise, charts.suggest, charts.correct, charts.restore, charts.undo):
         app.router.add_post(f"/api/chart/{work.__name__}", partial(charts.respond, work))
 
 
@@ -119,29 +117,28 @@ class Charts:
         own = self._remembered[1] if key or self._songs["chosen"] else {}
         self._order("song-settings", own | ({"key": key} if key else {}))
 
-    async def remember(self, title: str, settings: Fields) -> None:
-        await self._ask("remember", title=title, settings=settings)
-        self._relay.to_pages("changed", "songs")
-
     async def suggest(self, start: float, end: float, up: int) -> Any:
         return await self._ask("suggest", song=self._song(), start=start, end=end, up=up)
 
     async def correct(self, version: str, spans: list[list[float]], symbol: str, up: int, shift: int) -> str:
-        """The chord is shown so many semitones `up` from the written key, and sounds `shift` up from that key."""
-        change = await self._change("correct", version, spans=spans, symbol=symbol, up=up)
-        self._relay.to_loop("order", TRY_CHORD, Chord(*change["chord"]).transposed(shift).label())
-        return str(change["version"])
+        """The chord is shown so many semitones `up` from the written key, and sounds `shift` up from that key.
+
+        It sounds first, since saving takes a while in a large songbook.
+        """
+        self._relay.to_loop("order", TRY_CHORD, await self._ask("label", symbol=symbol, up=shift - up))
+        return await self._change("correct", version, spans=spans, symbol=symbol, up=up)
 
     async def restore(self, version: str) -> str:
-        return str((await self._change("restore", version))["version"])
+        return await self._change("restore", version)
 
     async def undo(self, version: str, earlier: str) -> str:
         if earlier not in self._earlier or self._earlier[earlier]["title"] != self._song().get("title"):
             raise SidemanError("that can be undone only while its song is on the stand")
-        return str((await self._change("put", version, other=self._earlier[earlier]))["version"])
+        return await self._change("put", version, other=self._earlier[earlier])
 
-    async def _change(self, job: str, version: str, **details: object) -> Fields:
-        change: Fields = await self._ask(job, song=self._song(), version=version, **details)
+    async def _change(self, job: str, version: str, **details: object) -> str:
+        """Returns the song's new version."""
+        change = await self._ask(job, song=self._song(), version=version, **details)
         self._earlier.pop(version, None)
         self._earlier = dict([*self._earlier.items(), (version, change["before"])][-MOST_UNDONE:])
         self._take_up(change["song"])
@@ -149,7 +146,7 @@ class Charts:
         self._relay.to_pages("changed", "songs")
         if change["song"]["source"] == LEARNED:  # It may be kept once more, as it now is.
             self._relay.to_pages("learned")
-        return change
+        return str(change["version"])
 
     async def _step(self, by: int) -> None:
         async with self._turn:

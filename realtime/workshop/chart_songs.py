@@ -21,7 +21,6 @@ from sideman.models.songs.own_songs import Stored
 from sideman.models.songs.reading import read_one
 from sideman.models.songs.shelf import watched
 from sideman.models.store import patterns
-from sideman.realtime.settings import Settings
 from sideman.realtime.workshop.chart_picture import picture
 
 Fields = dict[str, Any]
@@ -59,15 +58,18 @@ def suggest(song: Fields, start: float, end: float, up: int) -> list[str]:
     return [chord.transposed(up).symbol(key) for chord in likely_chords(playing, *_span(playing, [start, end]))]
 
 
+def label(symbol: str, up: int) -> str:
+    """Returns the label of what the band plays for a symbol, so many semitones up."""
+    return nearest_chord(*_chord(symbol, up)).label()
+
+
 def correct(song: Fields, version: str, spans: list[list[float]], symbol: str, up: int, folders: Folders) -> Fields:
     """Gives some stretches of beats the chord that is shown so many semitones `up`. Returns as `put` does."""
-    if not (chord := transposed(parse_symbol(symbol.strip()[: LONGEST + 1]), -up)):
-        raise SidemanError(f"{symbol[:LONGEST]!r} is not a chord; write one like Bb, F#m7b5 or C/E")
     before, stored = _present(song, version, folders)
-    after = before
+    after, chord = before, _chord(symbol, -up)
     for span in spans:
         after = _with_chord(after, *_span(before, span), chord)
-    return _replace(before, after, stored, folders) | {"chord": nearest_chord(*chord)}
+    return _replace(before, after, stored, folders)
 
 
 def restore(song: Fields, version: str, folders: Folders) -> Fields:
@@ -85,23 +87,12 @@ def put(song: Fields, version: str, other: Fields, folders: Folders) -> Fields:
     return _replace(before, song_file.from_json(other), stored, folders)
 
 
-def remember(title: str, settings: Fields) -> None:
-    if not all(type(value) is str for value in settings.values()) or not _is_pattern(settings.get("pattern", "")):
-        raise SidemanError("a song cannot remember that")
-    Settings().changed({name: settings.get(name) or None for name in repertoire.SETTINGS})
-    repertoire.remember(title, settings)
-
-
 def _remembered(title: str) -> dict[str, str]:
     """Leaves out a pattern that has since gone. A song can be played even if its settings cannot be read."""
     found = {}
     with contextlib.suppress(SidemanError):
         found = repertoire.remembered(title)
-    return {name: value for name, value in found.items() if name != "pattern" or _is_pattern(value)}
-
-
-def _is_pattern(name: str) -> bool:
-    return name in ("", "auto", *patterns.paths())
+    return {name: value for name, value in found.items() if name != "pattern" or value in patterns.paths()}
 
 
 def _stored(song: Song, folders: Folders) -> Stored | None:
@@ -139,6 +130,12 @@ def _version(song: Song) -> str:
     """Returns a digest of the chords, which are all that a chart changes. A songbook holds their times roughly."""
     rounded = [(f"{c.start:.2f} {c.end:.2f}", c.root, sorted(c.tones), c.bass) for c in song.chords]
     return version_of(json.dumps(rounded, default=int).encode())
+
+
+def _chord(symbol: str, up: int) -> Tones:
+    if len(symbol) > LONGEST or not (chord := transposed(parse_symbol(symbol.strip()), up)):
+        raise SidemanError(f"{symbol[:LONGEST]!r} is not a chord; write one like Bb, F#m7b5 or C/E")
+    return chord
 
 
 def _span(song: Song, span: list[float]) -> tuple[float, float]:

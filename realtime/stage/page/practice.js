@@ -57,10 +57,11 @@ function pickLoop() {
 }
 
 async function remember() {
-  const { chart, status } = stand, before = { pattern: "", tempo: "", key: "", ...chart.remembered };
-  const settings = { pattern: status.settings.pattern === "auto" ? "" : status.settings.pattern, tempo: String(tempo()), key: tools.key.value };
-  await post("chart/remember", { title: chart.title, settings });
-  report(`${chart.title} remembers its tempo, key and pattern`, () => post("chart/remember", { title: chart.title, settings: before }));
+  const { chart: { title, remembered }, status: { settings: { pattern } } } = stand;
+  const own = { ...pattern !== "auto" && { pattern }, tempo: String(tempo()), key: tools.key.value };
+  const change = (before, after) => post("songs/remember", { title, before, settings: { pattern: "", tempo: "", key: "", ...after } });
+  await change(remembered, own);
+  report(`${title} remembers its tempo, key and pattern`, () => change(own, remembered));
 }
 
 function fill(select, choices, chosen) {
@@ -88,7 +89,7 @@ function show() {
   tools.start.ariaPressed = Boolean(first) || picking === tools.start;
   tools.tune.hidden = !chart.has_melody;
   tools.tune.ariaPressed = plan.tune;
-  tools.remember.hidden = chart.is_learned;
+  tools.remember.hidden = !chart.owner;
   if (document.activeElement !== tools.tempo) tools.tempo.value = tempo();
   const shown = (_, up) => [chart.keys[up], signs(chart.keys[(up + 24 + Number(settings.transpose)) % 12])];
   fill(tools.key, chart.keys.map(shown), chart.keys[settings.key ? shiftTo(settings.key) : 0]);

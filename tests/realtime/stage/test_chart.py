@@ -232,7 +232,7 @@ def test_a_change_from_elsewhere_is_shown_and_never_lost_in_silence(page):
     shows(page, ["Em/G", "A7"])
 
 
-def test_a_song_is_recognised_in_the_players_key_with_its_pattern_and_by_ear_the_chart_grows(page):
+def test_a_song_is_recognised_in_the_players_key_with_its_pattern_and_by_ear_the_chart_grows(page, running):
     repertoire.remember(TWINKLE, {"pattern": "polka"})
     page.evaluate(KEEP_PLAYING, "SSHHJJH GGTTDDS HHGGTTD HHGGTTD ")
     expect(page.locator("#title")).to_have_text(TWINKLE)
@@ -243,6 +243,7 @@ def test_a_song_is_recognised_in_the_players_key_with_its_pattern_and_by_ear_the
     type_chord(page, "Bm7")
     expect(button(page, "Bm7, bar 1")).to_be_visible()
     assert own_songs.read(TWINKLE).song.chords[0].root == 9
+    rows_until(running, "order", lambda rows: ["try-chord", "B:min7"] in [row[2:] for row in rows])
     page.keyboard.press("Escape")
     expect(page.locator("[data-setting=pattern]")).to_have_value("auto")
 
