@@ -1,13 +1,17 @@
 """A song, wherever it came from, with its repeats played out. Positions are in beats from its first beat."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sideman.engine.base.kernels import Array
 from sideman.engine.theory.keys import Key
 from sideman.engine.theory.metre import Metre
+
+if TYPE_CHECKING:  # The page's server knows of songs, and starts sooner without numba.
+    from sideman.engine.base.kernels import Array
 
 NOTE = np.dtype([("start", "f8"), ("end", "f8"), ("pitch", "i8"), ("velocity", "i8")])
 LEARNED = "learned by ear"  # the name of a song that was not read from anywhere

@@ -4,18 +4,14 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-import platformdirs
 from filelock import BaseFileLock, FileLock
 
 from sideman.engine.base.errors import SidemanError
+from sideman.models.base.files import data_folder
 
 
 class ConflictError(SidemanError):
     """Something was changed by somebody else since it was read."""
-
-
-def data_folder() -> Path:
-    return platformdirs.user_data_path("sideman")
 
 
 def changing() -> BaseFileLock:

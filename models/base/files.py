@@ -6,6 +6,13 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
+import platformdirs
+
+
+def data_folder() -> Path:
+    """Returns where the user's songs, set lists and takes are kept."""
+    return platformdirs.user_data_path("sideman")
+
 
 def write_whole(path: Path, content: bytes) -> None:
     """Writes a draft and renames it. A file that is replaced keeps its mode, and a link to it stays a link."""

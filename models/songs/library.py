@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import platformdirs
-
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.songs.songbook import Songbook
 from sideman.engine.theory.song import Song
+from sideman.models.base.files import data_folder
 from sideman.models.base.text_files import file_path
 from sideman.models.songs import song_file, titles
 from sideman.models.songs.shelf import Entry, Shelf, elsewhere, shelf_of
@@ -21,7 +20,7 @@ SUFFIXES = ".song", ".chart", ".abc", ".mid", ".midi", ".kar", ".musicxml", ".mx
 
 
 def own_folder() -> Path:
-    return platformdirs.user_data_path("sideman") / "songs"
+    return data_folder() / "songs"
 
 
 def books(folders: Sequence[Path] = ()) -> list[Songbook]:

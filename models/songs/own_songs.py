@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.songs.songbook import Songbook
 from sideman.engine.theory.song import Song
-from sideman.models.base.conflicts import ConflictError, changing, data_folder, version_of
-from sideman.models.base.files import move_aside, unused, write_whole
+from sideman.models.base.conflicts import ConflictError, changing, version_of
+from sideman.models.base.files import data_folder, move_aside, unused, write_whole
 from sideman.models.corpus.sequenced import SIDECARS, sidecar
 from sideman.models.songs import library, repertoire, song_file, titles
 from sideman.models.songs.catalogue import PATIENCE, Owner, exactly

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sideman.engine.base.errors import SidemanError
-from sideman.models.base.conflicts import ConflictError, changing, data_folder
-from sideman.models.base.files import write_whole
+from sideman.models.base.conflicts import ConflictError, changing
+from sideman.models.base.files import data_folder, write_whole
 from sideman.models.songs.titles import plain, tidied
 
 FORMAT = 1

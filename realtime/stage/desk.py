@@ -5,7 +5,8 @@ import json
 import mimetypes
 import re
 import tempfile
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
@@ -65,7 +66,7 @@ class Desk:
             self.folders = as_folders(row[2]["settings"].get("songbook", ""))
 
     async def _respond(self, job: Job, request: web.Request) -> web.StreamResponse:
-        with tempfile.TemporaryDirectory(prefix="sideman-") as folder:
+        async with _scratch_folder() as folder:
             upload, out = Path(folder, "upload"), Path(folder, "download")
             given: Any = dict(request.query)
             try:
@@ -83,6 +84,16 @@ class Desk:
             if request.method != hdrs.METH_GET and answer.status == HTTPStatus.OK:
                 self._relay.to_pages("changed", _subject(request))
             return await _send(request, json.loads(answer.body), out) if answer.is_download else _as_response(answer)
+
+
+@asynccontextmanager
+async def _scratch_folder() -> AsyncIterator[str]:
+    """The disk is left to other threads, since this one has notes to relay."""
+    folder = await asyncio.to_thread(tempfile.TemporaryDirectory, prefix="sideman-", ignore_cleanup_errors=True)
+    try:
+        yield folder.name
+    finally:
+        await asyncio.to_thread(folder.cleanup)
 
 
 def _subject(request: web.Request) -> str:

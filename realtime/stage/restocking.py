@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-import platformdirs
-
 from sideman.engine.base.errors import SidemanError
+from sideman.models.base.files import data_folder
 from sideman.realtime.stage.desk import Desk
 from sideman.realtime.stage.relay import Relay
 from sideman.realtime.workshop.jobs import Job
@@ -40,7 +39,7 @@ async def keep_stocked(relay: Relay, desk: Desk) -> None:
 def _changes(folders: Sequence[Path], since: float) -> dict[Path, float]:
     """Returns the time of each folder in which a file has come, gone or been replaced since then."""
     times = {}
-    for folder in *folders, platformdirs.user_data_path("sideman") / "songs":
+    for folder in *folders, data_folder() / "songs":
         with contextlib.suppress(OSError):
             times[folder] = folder.stat().st_mtime
     return {folder: changed for folder, changed in times.items() if changed > since}

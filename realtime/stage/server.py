@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from sideman.realtime.stage import charts, guard, instruments, microphone, restocking, sharing
 from sideman.realtime.stage.desk import LARGEST_REQUEST, Desk
@@ -32,7 +33,7 @@ async def run(
     soundfont: Path | None = None,
 ) -> None:
     """Serves until the live loop ends. `shared` is an address to serve on too, or is empty if none was found."""
-    logging.getLogger("aiohttp").setLevel(logging.CRITICAL)  # A request that cannot be read may hold the secret.
+    logging.getLogger("aiohttp.server").addFilter(_is_own_fault)
     reader, writer = await asyncio.open_connection(sock=connection)
     listeners = [_listen(address, port) for address in ("127.0.0.1", shared) if address]
     hosts = ["{}:{}".format(*listener.getsockname()) for listener in listeners]
@@ -62,6 +63,11 @@ async def run(
     finally:
         desk.close()
         await runner.cleanup()
+
+
+def _is_own_fault(record: logging.LogRecord) -> bool:
+    """A browser that goes away is no news, and a request that cannot be read may hold the secret."""
+    return not (record.exc_info and isinstance(record.exc_info[1], ConnectionError | HttpProcessingError))
 
 
 def _listen(address: str, port: int) -> socket.socket:

@@ -14,12 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sideman.engine.time.units import SECOND
-from sideman.models.base.conflicts import ConflictError, changing, data_folder, version_of
-from sideman.models.base.files import write_whole
+from sideman.models.base.conflicts import ConflictError, changing, version_of
+from sideman.models.base.files import data_folder, write_whole
 from sideman.realtime.takes.recorder import DATE, takes_folder
+from sideman.realtime.takes.take import SUFFIX
 from sideman.realtime.takes.tunes import Tune, first_note, tunes_in
 
-SUFFIX, LARGEST = ".take", 2**28  # A larger take, in bytes, is not listed.
+LARGEST = 2**28  # A larger take, in bytes, is not listed.
 ABANDONED = 3600  # A take with no last line is finished if it has not grown for so many seconds.
 
 

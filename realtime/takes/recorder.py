@@ -7,8 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-import platformdirs
-
+from sideman.models.base.files import data_folder
 from sideman.realtime.system.terminal import say
 
 DATE = "%Y-%m-%d_%H-%M-%S"  # A take is named for the time of its first note.
@@ -16,7 +15,7 @@ _NOTE_ON = re.compile(rb'"in", \[(14[4-9]|15\d), \d+, [1-9]')
 
 
 def takes_folder() -> Path:
-    return platformdirs.user_data_path("sideman") / "takes"
+    return data_folder() / "takes"
 
 
 class Recorder:

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import multiprocessing
 import os
 import random
 import tempfile
@@ -102,19 +103,19 @@ def bundle(name, text):
 def actions(client):
     timed = client.time
     print(f"{'ms':44}{'median':>8}{'worst':>8}{'CPU':>8}")
-    title = timed("First request, which the page makes early", "GET", "songs", text="", count=60)["songs"][0]["title"]
+    title = timed("First request, which the page makes early", "GET", "songs", text="", count=40)["songs"][0]["title"]
     for name, text in ("", ""), (" a letter", "e"), (" two words", "little star"), (" a slip", "greensleves"):
-        timed(f"Search{name}" if text else "List the songs", "GET", "songs", text=text, count=60, times=9)
+        timed(f"Search{name}" if text else "List the songs", "GET", "songs", text=text, count=40, times=9)
     take = timed("List the takes, first", "GET", "takes", count=30)["tunes"][0]["name"]
     timed("List the takes", "GET", "takes", count=30, times=9)
     timed("Rename a song", "POST", "songs/rename", title=title, to="Renamed")
-    timed("List the songs after that", "GET", "songs", text="", count=60)
+    timed("List the songs after that", "GET", "songs", text="", count=40)
     timed("Remember a tempo", "POST", "songs/remember", title="Renamed", settings={"tempo": "90"}, before={})
     removed = timed("Remove a song", "POST", "songs/remove", title="Renamed")
     timed("Bring it back", "POST", "songs/bring-back", id=removed)
     timed("Add a file", "POST", "songs/add-files", bundle("one.abc", tune(1)))
     timed("Add a file of 500 tunes", "POST", "songs/add-files", bundle("all.abc", "\n".join(map(tune, range(500)))))
-    timed("List the songs after that", "GET", "songs", text="", count=60)
+    timed("List the songs after that", "GET", "songs", text="", count=40)
     timed("Add a link", "POST", "songs/add-link", b"irealbook://One=W=Swing=G=n=[G   |D7   Z")
     timed("Save a set list of 40", "POST", "sets/save", name="Gig", titles=["Renamed"] * 40, before=None)
     timed("Open it", "GET", "sets/songs", name="Gig", times=9)
@@ -140,11 +141,12 @@ def in_the_browser(address):
 
 @contextmanager
 def busy(client, take):
-    """Searches, imports and exports without a pause."""
-    done = threading.Event()
+    """Searches faster than anybody types, and imports and exports without a pause."""
+    done = (processes := multiprocessing.get_context("fork")).Event()
 
     def search(number):
-        client.ask("GET", "songs", text="little star"[: number % 11 + 1], count=60)
+        time.sleep(0.05)
+        client.ask("GET", "songs", text="little star"[: number % 11 + 1], count=40)
 
     def work(number):
         client.ask("POST", "songs/add-files", bundle("one.abc", tune(1000 + number)))
@@ -154,13 +156,13 @@ def busy(client, take):
         for number, _ in enumerate(iter(done.is_set, True)):
             job(number)
 
-    threads = [threading.Thread(target=repeat, args=[job]) for job in (search, work)]
-    for thread in threads:
-        thread.start()
+    askers = [processes.Process(target=repeat, args=[job]) for job in (search, work)]
+    for asker in askers:
+        asker.start()
     yield
     done.set()
-    for thread in threads:
-        thread.join()
+    for asker in askers:
+        asker.join()
 
 
 def band(process, name):

@@ -3,6 +3,7 @@
 import { Sound } from "./sound.js";
 
 const AHEAD = .15, TICK = 30; // Messages are placed so many seconds ahead, every so many milliseconds.
+const FADING = 3000; // So many milliseconds after a stop its instruments are silent, and need no more work.
 const isNote = ([status]) => status < 0xa0;
 
 export class Playback {
@@ -13,17 +14,23 @@ export class Playback {
   constructor(onMove, onStop) { Object.assign(this, { onMove, onStop }); }
 
   // A browser lets sound start only in answer to a click, so this comes before any waiting.
-  wake() { (this.sound ??= new Sound()).audio.resume(); }
+  wake() {
+    clearTimeout(this.resting);
+    (this.sound ??= new Sound()).audio.resume();
+  }
 
   play(messages, from = 0) {
     this.stop();
+    this.wake();
     Object.assign(this, { messages, from, next: 0, zero: this.sound.audio.currentTime + AHEAD - from });
     this.timer = setInterval(() => this.tick(), TICK);
   }
 
   stop() {
     clearInterval(this.timer);
+    clearTimeout(this.resting);
     this.sound?.hush();
+    this.resting = setTimeout(() => this.sound?.audio.suspend(), FADING);
   }
 
   tick() {

@@ -25,11 +25,12 @@ function change(edit, news) {
   const list = name;
   const work = saving.then(async () => {
     const before = titles, after = await edit(before);
-    await save(list, after, before).finally(refresh);
+    await save(list, after, before);
     if (name === list) titles = after;
     if (news) report(news, () => save(list, before, after));
   });
   saving = work.catch(() => {});
+  refresh();
   return work;
 }
 

@@ -11,11 +11,12 @@ import { get, post } from "./requests.js";
 import { addToSet } from "./sets.js";
 import { go } from "./views.js";
 
-const AT_ONCE = 60; // songs
-const WARMING = 1500; // So many milliseconds after the page is ready, the workshop is made to load the songbook.
+const AT_ONCE = 40; // songs
+const WARMING = 500; // So many milliseconds after the page is ready, the workshop is made to load the songbook.
 const BADGES = { yours: "Yours", copy: "Your copy", folder: "Folder" };
 let count = AT_ONCE, choices = {}, endings = [];
 
+const hasPointer = () => matchMedia("(hover: hover)").matches; // On a touch screen, focusing a field brings up a keyboard.
 const wanted = () => ({ text: byId("words").value, only_own: byId("only-own").ariaPressed === "true" });
 
 async function play(title) {
@@ -83,6 +84,7 @@ async function showSong(song) {
     for (const [name, value] of changes) song.settings[name] = value || undefined;
     if (title.value !== song.title) await rename(song.title, title.value);
   });
+  if (!hasPointer()) Object.assign(dialog.querySelector("h2"), { tabIndex: -1 }).focus();
   if (isOwn) dialog.querySelector("footer").append(action(removal, removal, closing(() => remove(song)), "alarm apart"));
 }
 
@@ -90,10 +92,10 @@ export function start() {
   const refresh = keepFresh("songs", load), search = () => { count = AT_ONCE; return refresh(); };
   on("status", status => choices = status.choices);
   on("state", state => { if (state === "live") setTimeout(() => get("songs", { text: "", count: 0 }).catch(() => {}), WARMING); });
-  on("view", name => { if (name === "songs" && matchMedia("(hover: hover)").matches) byId("words").focus(); });
+  on("view", name => { if (name === "songs" && hasPointer()) byId("words").focus(); });
   byId("words").oninput = search;
   byId("only-own").onclick = () => { byId("only-own").ariaPressed = !wanted().only_own; search(); };
-  byId("more-songs").onclick = () => { count += 2 * AT_ONCE; refresh(); };
+  byId("more-songs").onclick = () => { count *= 3; refresh(); };
   byId("search").onsubmit = event => {
     event.preventDefault();
     attempt(async () => {

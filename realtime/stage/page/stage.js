@@ -22,7 +22,8 @@ import { Timing } from "./timing.js";
 import { startViews, view } from "./views.js";
 
 const TROUBLES = {
-  closed: "Sideman is not running. Start it with: sideman play",
+  closed: location.pathname === "/" ? "Sideman is not running. Start it with: sideman play"
+    : "Sideman is not running, or is out of reach. If it has been started again, open its new link.",
   starting: "Getting ready …",
   stalled: "Sideman is not answering. If you suspended it in its terminal, type fg there.",
 };

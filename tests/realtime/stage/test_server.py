@@ -113,6 +113,11 @@ def test_a_job_that_is_stuck_holds_up_no_note_and_one_that_dies_is_replaced():
         assert (waiting.getresponse().status, ask(address, "GET example.json").status) == (500, 200)
 
 
+def test_the_server_imports_nothing_that_is_slow():
+    program = "import sys, sideman.realtime.stage.server; print({'numba', 'music21', 'mido', 'segno'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
 @ONLY_LINUX
 def test_without_the_secret_nothing_is_served(shared):
     for address in shared:

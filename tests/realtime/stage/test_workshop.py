@@ -98,9 +98,9 @@ def test_every_empty_list_says_what_to_do(page):
 
 def test_titles_are_searched_as_they_are_typed_and_the_letters_play_nothing(page, running):
     titles = search(page, "")
-    expect(titles).to_have_count(60)
+    expect(titles).to_have_count(40)
     button(page, "Show more").click()
-    expect(titles.last).to_contain_text("Y")
+    expect(titles.nth(100)).to_be_attached()
     page.get_by_role("searchbox").press_sequentially("the ash gr")
     expect(titles).to_have_text(["The Ash Grove"])
     expect(search(page, "greensleves")).to_have_text(["Greensleeves"])
@@ -227,6 +227,22 @@ def test_a_set_list_is_made_by_keyboard_alone(page):
     page.keyboard.press("Control+z")
     expect(page.locator("#set-lists bdi")).to_have_text(["Monday"])
     assert repertoire.set_lists() == {"Monday": ["Silent Night", "Bingo", "Danny Boy"]}
+
+
+def test_a_set_list_that_was_changed_elsewhere_is_shown_again_and_not_written_over(page):
+    repertoire.save_set("Gig", [], None)
+    search(page, "bingo")
+    button(page, "More about Bingo").click()
+    button(page, "Add to Gig").click()
+    visit(page, "Sets")
+    button(page, "Open Gig").click()
+    expect(titles := page.locator("#set-songs bdi")).to_have_text(["Bingo"])
+    repertoire.save_set("Gig", ["Bingo", "Alouette"], ["Bingo"])
+    button(page, "Take Bingo out").click()
+    expect(page.locator("#reports")).to_contain_text("changed elsewhere")
+    expect(titles).to_have_text(["Bingo", "Alouette"])
+    button(page, "Take Bingo out").click()
+    expect(titles).to_have_text(["Alouette"])
 
 
 def test_a_take_is_listed_tune_by_tune_played_back_and_deleted_with_undo(page, recorded):
