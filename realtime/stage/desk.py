@@ -25,8 +25,8 @@ LONGEST_NAME = 60  # A download's name has at most this many letters before its 
 
 
 class Desk:
-    def __init__(self, relay: Relay, soundfont: Path | None) -> None:
-        self._soundfont = soundfont
+    def __init__(self, relay: Relay) -> None:
+        self._soundfont: Path | None = None
         self.folders: tuple[Path, ...] = ()  # These are the folders of --songbook, once the live loop has said them.
         self._relay, self._lanes, self._tasks = relay, (Lane(), Lane()), set[asyncio.Task[None]]()
         relay.loop_listeners.append(self._follow)
@@ -64,6 +64,7 @@ class Desk:
     def _follow(self, row: Row) -> None:
         if row[1] == "status":
             self.folders = as_folders(row[2]["settings"].get("songbook", ""))
+            self._soundfont = Path(font) if (font := row[2].get("soundfont")) else None
 
     async def _respond(self, job: Job, request: web.Request) -> web.StreamResponse:
         async with _scratch_folder() as folder:

@@ -41,7 +41,7 @@ async def run(
     address, *links = (f"http://{host}{root}" for host in hosts)
 
     relay = Relay(writer)
-    desk = Desk(relay, soundfont)
+    desk = Desk(relay)
     app = _application(relay, desk, "".join(links))
     charts.add(app, relay, desk)
     microphone.add(app, sound)

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from sideman.engine.events import Event, Heard, Midi
 from sideman.engine.theory.song import Song
 from sideman.models.corpus.midi import read_midi
 from sideman.realtime.exports.result_as_song import result_as_song
@@ -32,19 +31,10 @@ def read_played(path: Path) -> Song:
 
 def take_as_result(path: Path, on_heard_beats: bool) -> Result:
     take = read_take(path)
-    performance, actions = Performance(_as_made(take.events), take.end), take.actions
+    performance, actions = Performance(take.events, take.end).as_begun(), take.actions
     if on_heard_beats:
         actions = with_heard_beats(actions, performance, Settings().changed({n: take.settings.get(n) for n in TIMING}))
     return Result(performance, actions, solo=take.settings.get("solo") == str(True))
-
-
-def _as_made(events: list[Event]) -> list[Event]:
-    """Moves each note that was made out in sound back to when it began, with whatever must still come before it."""
-    moved, latest = list[Event](), events[-1].time
-    for event in reversed(events):
-        latest = min(latest, max(event.began, 0) if isinstance(event, Heard) else event.time)
-        moved.append(Midi(latest, event.data) if isinstance(event, Heard) else event._replace(time=latest))
-    return moved[::-1]
 
 
 def _on_its_beat(path: Path) -> Result:

@@ -1,5 +1,6 @@
 // Plays a take back on the page's instruments. It has its own set of them, so that the band's are left as they are.
 
+import { announce } from "./news.js";
 import { Sound } from "./sound.js";
 
 const AHEAD = .15, TICK = 30; // Messages are placed so many seconds ahead, every so many milliseconds.
@@ -24,6 +25,7 @@ export class Playback {
     this.wake();
     Object.assign(this, { messages, from, next: 0, zero: this.sound.audio.currentTime + AHEAD - from });
     this.timer = setInterval(() => this.tick(), TICK);
+    announce("playback", true);
   }
 
   stop() {
@@ -31,6 +33,7 @@ export class Playback {
     clearTimeout(this.resting);
     this.sound?.hush();
     this.resting = setTimeout(() => this.sound?.audio.suspend(), FADING);
+    announce("playback", false);
   }
 
   tick() {

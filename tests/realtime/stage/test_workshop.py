@@ -304,7 +304,7 @@ def test_on_a_phone_each_view_fits_is_touched_and_has_names_for_a_screen_reader(
             "#set-songs >> text=↓",
             "nav >> text=Songs",
             "#song-list >> text=More",
-            "text=Cancel",
+            "dialog >> text=Cancel",
             "#show-settings",
         ):
             (target := page.locator(control).first).wait_for()
