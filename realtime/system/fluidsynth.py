@@ -1,7 +1,8 @@
-"""Finds FluidSynth and a sound font, and runs it as a synth."""
+"""Finds FluidSynth and a sound font, and runs it as a synth or on a file."""
 
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from sideman.engine.base.errors import SidemanError
@@ -26,6 +27,18 @@ def fluidsynth(font: Path | None, *options: str) -> list[str]:
         if file.read(12)[8:] != b"sfbk":
             raise SidemanError(f"{font} is not a sound font")
     return [program, "-q", "-g", "0.5", *options, str(font.absolute())]
+
+
+def rendered(score: bytes, font: Path | None, *options: str) -> bytes:
+    """Returns the sound of a MIDI file, as a WAV file."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "score.mid")).write_bytes(score)
+        sound = path.with_suffix(".wav")
+        command = [*fluidsynth(font, "-n", "-F", str(sound), "-r", "44100", *options), str(path)]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+        if done.returncode or "error" in done.stderr or not sound.exists():
+            raise SidemanError(f"FluidSynth failed: {done.stderr.strip()[-200:]}")
+        return sound.read_bytes()
 
 
 class Synth:

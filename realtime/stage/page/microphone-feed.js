@@ -11,7 +11,7 @@ const REASONS = {
 };
 
 // It returns a function that turns the microphone off. `onEnd` is told why, if it goes off by itself.
-export async function feed(audio, device, cancelsEcho, onEnd) {
+export async function feed(audio, device, cancelsEcho, isPaused, onEnd) {
   if (!navigator.mediaDevices) {
     throw new Error("A browser gives a shared page no microphone. Use the page on the computer that runs Sideman, or start it with --listen.");
   }
@@ -25,7 +25,7 @@ export async function feed(audio, device, cancelsEcho, onEnd) {
   source.connect(tap);
   tap.port.onmessage = ({ data: [time, block] }) => {
     const isFresh = audio.currentTime - time < STALE && socket.bufferedAmount < MOST_UNSENT;
-    if (isFresh && socket.readyState === WebSocket.OPEN) socket.send(block);
+    if (isFresh && !isPaused() && socket.readyState === WebSocket.OPEN) socket.send(block);
   };
   track.onended = () => onEnd("The microphone was unplugged.", true);
   socket.onclose = ({ code }) => onEnd(code === REPLACED ? "Another tab has taken the microphone." : "The microphone is off, since Sideman has stopped.");

@@ -15,7 +15,7 @@ const reading = make("span", { hidden: true }, level, make("span", { className: 
 const devices = make("select", { id: "microphone-device" });
 const echo = make("input", { id: "cancel-echo", type: "checkbox", checked: localStorage.cancelEcho === "true" });
 let spelling = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"];
-let audio, turnOff, turns = Promise.resolve(), awaitsDevice = false;
+let audio, turnOff, isPaused = false, turns = Promise.resolve(), awaitsDevice = false;
 
 const isWanted = () => button.ariaPressed === "true";
 
@@ -27,7 +27,7 @@ function turn(wanted) {
     turnOff?.();
     turnOff = null;
     try {
-      if (isWanted()) turnOff = await feed(audio, localStorage.microphone, echo.checked, end);
+      if (isWanted()) turnOff = await feed(audio, localStorage.microphone, echo.checked, () => isPaused, end);
     } finally {
       if (!turnOff) button.ariaPressed = false;
     }
@@ -78,6 +78,7 @@ export function start(stage) {
   listDevices();
   on("listening", showLevel);
   on("state", state => { if (state !== "live") showLevel({ name: "", level: 0 }); });
+  on("playback", isPlaying => isPaused = isPlaying); // The band must not follow a take.
   on("sung", showNote);
   on("chord", (label, symbol, key, numeral, names) => spelling = names);
 }

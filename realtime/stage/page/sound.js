@@ -1,8 +1,16 @@
 // The page's instruments. They take MIDI messages on the band's own channels, and the player's on a part of their own.
 
+import { SAMPLED_DRUMS, sampleOf } from "./samples.js";
+
 export const MELODY = 0, CHORDS = 1, BASS = 2, DRUMS = 9, PLAYER = 16;
 const MOST_VOICES = 24; // in a part
 const SUSTAIN = 64;
+export const USUAL_VOLUME = 100;
+const SAMPLE_GAIN = 3.2, SAMPLE_STOP = .06; // The first makes a sample as loud as a voice. The second is in seconds.
+const MOST_PLAYED = [24, 25, 32]; // These are fetched beforehand, besides the piano, the bass and the drums.
+
+// These are the player's choices, by part. A program here takes the place of the pattern's.
+export const mix = { volumes: {}, instruments: {}, sampled: false };
 
 // Partials, and then seconds: to rise, to fade at middle C (none for a held sound), and to stop.
 // The filter opens to so many times the pitch at full velocity, and closes as the note fades.
@@ -17,9 +25,12 @@ const VOICES = {
   bass: { partials: [1, .62, .3, .16, .08, .04], rise: .005, fade: .55, stop: .04, open: 9, detune: 0, gain: .46 },
 };
 
-function voiceOf(part, program = 0) {
+const gainOf = part => ((mix.volumes[part] ?? USUAL_VOLUME) / USUAL_VOLUME) ** 2; // This is General MIDI's law.
+const programOf = part => mix.instruments[part.like] ?? part.program;
+
+function voiceOf(part, program) {
   if (program >= 40 && program < 56) return VOICES.strings;
-  if (part === BASS || (program >= 32 && program < 40)) return VOICES.bass;
+  if ((part === BASS && !(BASS in mix.instruments)) || (program >= 32 && program < 40)) return VOICES.bass;
   if (program >= 56) return program < 72 ? VOICES.brass : VOICES.strings;
   if (program >= 24) return part === MELODY ? VOICES.lead : VOICES.guitar;
   return program >= 16 ? VOICES.organ : program >= 4 ? VOICES.tines : VOICES.piano;
@@ -74,14 +85,32 @@ export class Sound {
   // `bend` is in semitones, and `like` is the part whose instrument the player borrows. `when` is a time on the audio clock.
   play(name, [status, number, value], bend = 0, like = name, when = 0) {
     const part = this.part(name), kind = status & 0xf0, now = Math.max(when, this.audio.currentTime);
-    if (kind === 0xc0) part.program = number;
+    if (part.like !== like) this.fade(Object.assign(part, { like }));
+    if (kind === 0xc0) this.prepare(Object.assign(part, { program: number }));
     else if (kind === 0xe0) part.bend.offset.setTargetAtTime(100 * bend, now, .006);
     else if (kind === 0xb0 && number === SUSTAIN) this.pedal(part, value >= 64);
     else if (kind === 0x80 || (kind === 0x90 && !value)) this.lift(part, number, now);
     else if (kind !== 0x90 || (this.audio.state !== "running" && !navigator.userActivation?.isActive)) return;
-    else if (name === DRUMS) this.hit(KIT[number] ?? KIT[37], value / 127, now);
-    else this.strike(part, voiceOf(like, name === PLAYER ? 0 : part.program), number, value / 127, now);
+    else if (name === DRUMS) this.hit(number, value / 127, now);
+    else this.strike(part, number, value / 127, now);
   }
+
+  // Takes up a change of the mix. Its volumes act on the notes that are ringing, and its instruments on the next ones.
+  remix() {
+    for (const name of [CHORDS, BASS, DRUMS, PLAYER]) this.part(name);
+    for (const part of this.parts.values()) {
+      this.fade(part);
+      this.prepare(part);
+    }
+    if (mix.sampled) for (const program of MOST_PLAYED) sampleOf(program, 0);
+  }
+
+  fade(part) { part.fader.gain.setTargetAtTime(gainOf(part.like), this.audio.currentTime, .01); }
+
+  prepare(part) { this.sample(part, 0); }
+
+  // There is no sample until its instrument has been fetched, and meanwhile the page's own voice plays.
+  sample(part, pitch) { return mix.sampled && sampleOf(programOf(part) + (part.like === DRUMS) * SAMPLED_DRUMS, pitch); }
 
   hush() {
     for (const part of this.parts.values()) {
@@ -95,16 +124,40 @@ export class Sound {
     if (!this.parts.has(name)) {
       const bend = new ConstantSourceNode(this.audio, { offset: 0 });
       const out = new StereoPannerNode(this.audio, { pan: name === CHORDS ? -.2 : name === BASS ? 0 : .12 });
+      const like = name === PLAYER ? MELODY : name, fader = new GainNode(this.audio, { gain: gainOf(like) });
       bend.start();
-      out.connect(new GainNode(this.audio, { gain: name === CHORDS ? .72 : 1.15 })).connect(this.dry);
-      this.parts.set(name, { bend, out, notes: new Map(), pedal: false });
+      out.connect(new GainNode(this.audio, { gain: name === CHORDS ? .72 : 1.15 })).connect(fader).connect(this.dry);
+      this.parts.set(name, { bend, out, fader, like, program: name === BASS ? 33 : 0, notes: new Map(), pedal: false });
     }
     return this.parts.get(name);
   }
 
-  strike(part, voice, pitch, force, now) {
+  strike(part, pitch, force, now) {
     this.stop(part, pitch, now);
     if (part.notes.size >= MOST_VOICES) this.stop(part, part.notes.keys().next().value);
+    const sample = this.sample(part, pitch), voice = voiceOf(part.like, programOf(part));
+    const { sources, last, stop } = sample ? this.replay(sample, pitch, force, now) : this.synthesize(voice, pitch, force, now);
+    const damper = last.connect(new GainNode(this.audio));
+    for (const source of sources) {
+      part.bend.connect(source.detune);
+      source.onended = () => { part.bend.disconnect(source.detune); damper.disconnect(); };
+      source.start(now);
+    }
+    damper.connect(part.out);
+    part.notes.set(pitch, { sources, damper, stop, start: now, down: true });
+  }
+
+  // A sample's loop is level, so a note that fades is faded here. A soft note is duller, as well as quieter.
+  replay({ buffer, pitch: recorded, loop, fade }, pitch, force, now) {
+    const { audio } = this, playbackRate = 2 ** ((pitch - recorded) / 12);
+    const source = new AudioBufferSourceNode(audio, { buffer, playbackRate, loop: loop > 0, loopStart: loop, loopEnd: buffer.duration });
+    const filter = new BiquadFilterNode(audio, { frequency: Math.min(2000 + 24000 * force ** 2, .45 * audio.sampleRate), Q: -3 });
+    const gain = new GainNode(audio, { gain: SAMPLE_GAIN * force ** 1.6 });
+    if (fade) gain.gain.setTargetAtTime(0, now + loop / playbackRate, fade);
+    return { sources: [source], last: source.connect(filter).connect(gain), stop: SAMPLE_STOP };
+  }
+
+  synthesize(voice, pitch, force, now) {
     const { audio } = this, frequency = 440 * 2 ** ((pitch - 69) / 12);
     const gain = new GainNode(audio, { gain: 0 }), peak = voice.gain * force ** 1.6 * (voice.detune ? .6 : 1);
     const bright = Math.min(300 + frequency * voice.open * (.25 + force ** 2), 16000);
@@ -116,17 +169,10 @@ export class Sound {
       filter.frequency.setTargetAtTime(Math.min(frequency * 2.5, bright), now, fade / 2);
     }
     if (!this.waves.has(voice)) this.waves.set(voice, new PeriodicWave(audio, { imag: [0, ...voice.partials] }));
-    const strings = (voice.detune ? [-voice.detune, voice.detune * .7] : [0]).map(detune => {
-      const string = new OscillatorNode(audio, { frequency, detune, periodicWave: this.waves.get(voice) });
-      part.bend.connect(string.detune);
-      string.onended = () => { part.bend.disconnect(string.detune); damper.disconnect(); };
-      string.connect(filter);
-      string.start(now);
-      return string;
-    });
-    const damper = filter.connect(gain).connect(new GainNode(audio));
-    damper.connect(part.out);
-    part.notes.set(pitch, { strings, damper, voice, start: now, down: true });
+    const detunings = voice.detune ? [-voice.detune, voice.detune * .7] : [0];
+    const sources = detunings.map(detune => new OscillatorNode(audio, { frequency, detune, periodicWave: this.waves.get(voice) }));
+    for (const source of sources) source.connect(filter);
+    return { sources, last: filter.connect(gain), stop: voice.stop };
   }
 
   lift(part, pitch, now) {
@@ -143,17 +189,23 @@ export class Sound {
   stop(part, pitch, now = this.audio.currentTime) {
     const note = part.notes.get(pitch);
     if (!part.notes.delete(pitch)) return;
-    if (now < note.start) return note.strings.forEach(string => string.stop(now));
-    note.damper.gain.setTargetAtTime(0, now, note.voice.stop);
-    for (const string of note.strings) string.stop(now + 7 * note.voice.stop);
+    if (now < note.start) return note.sources.forEach(source => source.stop(now));
+    note.damper.gain.setTargetAtTime(0, now, note.stop);
+    for (const source of note.sources) source.stop(now + 7 * note.stop);
   }
 
-  hit({ tone, noise }, force, now) {
-    const { audio } = this;
+  hit(drum, force, now) {
+    const { audio } = this, part = this.part(DRUMS), sample = this.sample(part, drum), { tone, noise } = KIT[drum] ?? KIT[37];
+    if (sample?.pitch === drum) {
+      const { sources: [source], last } = this.replay(sample, drum, force, now);
+      last.connect(part.fader);
+      source.onended = () => last.disconnect();
+      return source.start(now);
+    }
     const sound = (source, last, seconds, level) => {
       const gain = new GainNode(audio, { gain: level * force ** 1.5 });
       gain.gain.setTargetAtTime(0, now + .002, seconds);
-      last.connect(gain).connect(this.dry);
+      last.connect(gain).connect(part.fader);
       source.onended = () => gain.disconnect();
       source.start(now, ...source.buffer ? [Math.random()] : []);
       source.stop(now + 7 * seconds);
