@@ -4,7 +4,6 @@ PortAudio looks for devices only as it starts, and may hang when one goes. So ea
 """
 
 import os
-import queue
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -18,9 +17,8 @@ from sideman.realtime.system.real_time import microseconds
 
 DEFAULT = "default"
 INSTALLING = "on Debian, sudo apt install libportaudio2"
-BLOCK = 256  # frames
-BUFFER = 0.02  # seconds of sound that the card keeps, while this process waits for its turn
-PATIENCE = 1  # seconds without a block, after which the device has gone
+BLOCK, BUFFER = 0.005, 0.03  # seconds: read at once, and kept by the card while this process waits for its turn
+CHECKED = 50  # blocks between two looks at whether the device is still connected
 CHANNELS = 2  # at most, since a microphone may be in either of an interface's first inputs
 
 
@@ -62,26 +60,20 @@ def serve(connection: socket.socket, wanted: str) -> None:
 
 
 def _read(portaudio: ModuleType, device: dict[str, Any], connection: socket.socket) -> None:
-    blocks = queue.SimpleQueue[bytes]()
+    """Reads until the device goes. A callback would have JACK's real-time thread wait for Python."""
     name, rate = device["label"], round(device["default_samplerate"])
     channels = min(device["max_input_channels"], CHANNELS)
-
-    def take(samples: bytes, frames: int, times: Any, _: object) -> None:
-        age = times.currentTime - times.inputBufferAdcTime - frames / rate if times.inputBufferAdcTime else 0
-        blocks.put(sound_line(microseconds() - round(min(max(age, 0), 10 * BUFFER) * SECOND), bytes(samples)))
-
     try:
-        stream = portaudio.RawInputStream(rate, BLOCK, device["index"], channels, "float32", BUFFER, callback=take)
+        stream = portaudio.RawInputStream(rate, 0, device["index"], channels, "float32", BUFFER)
         stream.start()
     except portaudio.PortAudioError as error:
         raise SidemanError(f"Waiting for {name}: it is busy, or cannot be opened ({error.args[0]})") from None
-    with closing(stream), _wiring(device) as is_wired:
+    with closing(stream), _wiring(device) as is_wired, suppress(portaudio.PortAudioError):
         connection.sendall(line("open", name, rate, channels))
-        with suppress(queue.Empty):
-            while is_wired():
-                for _ in range(rate // BLOCK // 4):
-                    connection.sendall(blocks.get(timeout=PATIENCE))
-        connection.sendall(line("close", ""))
+        while is_wired():
+            for _ in range(CHECKED):
+                samples = bytes(stream.read(round(BLOCK * rate))[0])
+                connection.sendall(sound_line(microseconds() - stream.read_available * SECOND // rate, samples))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from sideman.realtime.sound import capture
 from sideman.realtime.system.worker import Worker
 
 RETRY = 2 * SECOND
-PATIENCE = 10 * SECOND  # for a worker that says nothing
+OPENING, PATIENCE = 10 * SECOND, 2 * SECOND  # that a worker may be silent: at first, and then
 
 
 class Card:
@@ -27,7 +27,7 @@ class Card:
         """Returns the card's messages, as `lines` describes them."""
         if not self._worker:
             if now >= self._due:
-                self._worker, self._due = Worker(capture.serve, self._wanted, backlog=0), now + PATIENCE
+                self._worker, self._due = Worker(capture.serve, self._wanted, backlog=0), now + OPENING
             return []
         messages = list(map(json.loads, self._worker.read())) if self._worker.fileno() in readable else []
         if messages:

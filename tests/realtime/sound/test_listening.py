@@ -106,7 +106,7 @@ class default: device = 0, 0
 query_devices = lambda: [dict(name="USB", index=0, hostapi=0, max_input_channels=1, default_samplerate=48000.0)]
 query_hostapis = lambda _: {"name": "ALSA"}
 _initialized, _terminate = 1, lambda: None
-def RawInputStream(*_, callback): raise PortAudioError("Device unavailable", -9985)
+def RawInputStream(*_): raise PortAudioError("Device unavailable", -9985)
 """
 
 

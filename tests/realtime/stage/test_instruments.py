@@ -6,10 +6,11 @@ from studio import Peer, playing, tab
 
 from sideman.realtime.live.settings_file import settings_path
 
-# It plays a note on instruments of its own, with the page's mix, and returns the note's level, pitch and kind of source.
+# This renders a note with the page's mix, and returns its kind of source, and its level and pitch after three seconds.
 NOTE = """async ([part, pitch]) => {
   const { Sound } = await import("./sound.js"), rate = 44100, Context = AudioContext;
-  window.AudioContext = function () { return Object.defineProperty(new OfflineAudioContext(1, 4 * rate, rate), "state", { value: "running" }); };
+  const offline = Object.defineProperty(new OfflineAudioContext(1, 4 * rate, rate), "state", { value: "running" });
+  window.AudioContext = function () { return offline; };
   const sound = new Sound();
   window.AudioContext = Context;
   sound.play(part, [0x90 | part, pitch, 100]);
@@ -37,7 +38,8 @@ def test_volumes_and_instruments_reach_the_page_and_the_outputs_and_are_kept(jac
 
             (slider := page.get_by_role("slider", name="Chords volume")).tap()
             assert peer.comes_to(lambda: any(data[:2] == (0xB1, 7) for data in peer.heard))
-            assert 50 < (volume := int(slider.input_value())) < 77
+            volume = int(slider.input_value())
+            assert 50 < volume < 77
             assert page.evaluate(NOTE, [1, 69])["level"] < 0.7 * sampled["level"]
             page.get_by_role("slider", name="Drums volume").press("Home")
             assert peer.comes_to(lambda: (0xB9, 7, 0) in peer.heard)
