@@ -1,11 +1,5 @@
 """Offers the page FluidSynth's sampled instruments."""
 
-from pathlib import Path
+from sideman.realtime.workshop.jobs import Job
 
-from aiohttp import web
-
-from sideman.realtime.stage.relay import Relay
-
-
-def add(app: web.Application, relay: Relay, soundfont: Path | None) -> None:
-    """Adds the instruments' routes."""
+ROUTES = {"GET api/samples/font": Job("samples.font"), "GET api/samples/instrument": Job("samples.instrument")}

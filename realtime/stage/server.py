@@ -45,7 +45,7 @@ async def run(
     app = _application(relay, desk, "".join(links))
     charts.add(app, relay, desk)
     microphone.add(app, sound)
-    instruments.add(app, relay, soundfont)
+    desk.add_routes(app, instruments.ROUTES)
     if shared:
         inner, app = app, web.Application(client_max_size=LARGEST_REQUEST)
         app.add_subapp(root, inner)

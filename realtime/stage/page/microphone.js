@@ -73,6 +73,7 @@ export function start(stage) {
     make("legend", { className: "label" }, "Microphone"),
     make("label", {}, "Device", devices),
     make("label", { className: "switch" }, echo, "Cancel the loudspeakers' echo"),
+    make("p", { className: "hint" }, "Tick this only if the band follows itself, as it costs some of your notes."),
   ));
   navigator.mediaDevices?.addEventListener("devicechange", listDevices);
   listDevices();

@@ -30,7 +30,7 @@ def room():
     command = fluidsynth(None, *options, "-o", "synth.dynamic-sample-loading=1")
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, stdin=subprocess.PIPE, text=True, **quiet) as synth:
-        print(f"prog {FLUTE} 73\npitch_bend {FLUTE} 8900", file=synth.stdin, flush=True)
+        print(f"prog {FLUTE} 73", file=synth.stdin, flush=True)
         yield lambda words: print(words, file=synth.stdin, flush=True)
 
 
@@ -47,11 +47,11 @@ def sound_process(process):
     return next(child for child in psutil.Process(process.pid).children() if child.children())
 
 
-def test_a_flute_is_followed_and_not_echoed_and_its_take_replays(jack, need, tmp_path, sideman):
+def test_a_flute_is_followed_and_the_band_alone_in_the_room_ends_the_tune(jack, need, tmp_path, sideman):
     need("fluidsynth")
     keep(settings_path(), "volumes", "chords 75, bass 75, drums 75")
     path = tmp_path / "x.take"
-    options = "--listen", "back", "--sound", "daw", "--in", "nothing", "--thru", "--song", "none", "--take", path
+    options = "--listen", "back", "--out", "back", "--in", "nothing", "--thru", "--song", "none", "--take", path
     with room() as tell, playing(*options) as process, Peer() as peer:
         wait_for(process, "Listening to Back room")
         for start, end, pitch in notes(OPENING):
@@ -59,6 +59,7 @@ def test_a_flute_is_followed_and_not_echoed_and_its_take_replays(jack, need, tmp
             peer.listen(0.4 * (end - start) - 0.1)
             tell(f"noteoff {FLUTE} {pitch}")
             peer.listen(0.1)
+        wait_for(process, "(rest)", 30)
         process.terminate()
         process.wait(10)
         peer.listen(0.1)
@@ -70,6 +71,7 @@ def test_a_flute_is_followed_and_not_echoed_and_its_take_replays(jack, need, tmp
     assert sideman("replay", path, "--out", tmp_path)[0] == 0
     replayed = [tuple(m.bytes()) for m in mido.MidiFile(tmp_path / "x.mid") if m.type[:4] == "note" and m.channel]
     assert sorted(replayed) == sorted(played)
+    assert sideman("export", path, "--out", tmp_path / "x.musicxml")[0] == 0
 
 
 def test_no_note_is_left_when_the_device_goes_or_the_sound_process_stalls_or_dies(jack, need, tmp_path, sideman):
