@@ -1,8 +1,11 @@
 """A plain singing voice, for melodies that are written as text."""
 
+from contextlib import contextmanager
+
 import numpy as np
 import soundfile
 from scores import notes
+from studio import chromium_browser, tab
 
 START = 0.5  # seconds of silence before the first note
 
@@ -32,3 +35,19 @@ def pitches(text, up=0):
 def record(path, text, rate=16_000, **manner):
     soundfile.write(path, sung(text, rate, **manner), rate)
     return path
+
+
+def singing_browser(path):
+    """A Chromium whose microphone plays that WAV file over and over, and which refuses it unless a tab is allowed."""
+    flags = "--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={path}"
+    return chromium_browser(*flags, "--deny-permission-prompts")
+
+
+@contextmanager
+def listening_page(address, folder):
+    """The page, with its microphone on in a noisy room. The note tracker is at work, but has no note to tell of."""
+    soundfile.write(path := f"{folder}/room.wav", np.random.default_rng(0).normal(0, 0.003, 480_000), 48_000)
+    with singing_browser(path) as browser, tab(browser, address, permissions=["microphone"]) as page:
+        page.click("body:not(.offline) #sing")
+        page.wait_for_selector("#microphone-level", timeout=90_000)
+        yield page

@@ -72,7 +72,7 @@ export function start(stage) {
   byId("mixer").after(make("fieldset", {},
     make("legend", { className: "label" }, "Microphone"),
     make("label", {}, "Device", devices),
-    make("label", { className: "switch" }, echo, "Cancel the loudspeakers' echo"),
+    make("label", { className: "switch" }, echo, "Remove the loudspeakers' echo"),
     make("p", { className: "hint" }, "Tick this only if the band follows itself, as it costs some of your notes."),
   ));
   navigator.mediaDevices?.addEventListener("devicechange", listDevices);

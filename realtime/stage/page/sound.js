@@ -88,7 +88,7 @@ export class Sound {
     if (part.like !== like) this.fade(Object.assign(part, { like }));
     if (kind === 0xc0) this.prepare(Object.assign(part, { program: number }));
     else if (kind === 0xe0) part.bend.offset.setTargetAtTime(100 * bend, now, .006);
-    else if (kind === 0xb0 && number === SUSTAIN) this.pedal(part, value >= 64);
+    else if (kind === 0xb0 && number === SUSTAIN) this.pedal(part, value >= 64, now);
     else if (kind === 0x80 || (kind === 0x90 && !value)) this.lift(part, number, now);
     else if (kind !== 0x90 || (this.audio.state !== "running" && !navigator.userActivation?.isActive)) return;
     else if (name === DRUMS) this.hit(number, value / 127, now);
@@ -180,9 +180,9 @@ export class Sound {
     else if (part.notes.has(pitch)) part.notes.get(pitch).down = false;
   }
 
-  pedal(part, down) {
+  pedal(part, down, now) {
     part.pedal = down;
-    for (const [pitch, note] of [...part.notes]) if (!down && !note.down) this.stop(part, pitch);
+    for (const [pitch, note] of [...part.notes]) if (!down && !note.down) this.stop(part, pitch, now);
   }
 
   // A note that is scheduled may be stopped before it has begun, and is then never heard.

@@ -1,9 +1,9 @@
 """`sideman play --listen`, through PortAudio and JACK. FluidSynth is the singer's flute, and the loudspeakers."""
 
 import json
-import os
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import mido
@@ -16,6 +16,7 @@ from sideman.engine.base.errors import SidemanError
 from sideman.engine.events import Heard
 from sideman.realtime.live.settings_file import keep, settings_path
 from sideman.realtime.sound.capture import choose
+from sideman.realtime.sound.card import RETRY, Card
 from sideman.realtime.system.fluidsynth import fluidsynth
 from sideman.realtime.takes.take import read_take
 
@@ -115,13 +116,15 @@ def RawInputStream(*_): raise PortAudioError("Device unavailable", -9985)
 @pytest.mark.parametrize(
     ("module", "words"), [(BUSY, "USB: it is busy"), ("raise OSError('PortAudio library not found')", "libportaudio2")]
 )
-def test_with_a_busy_device_or_no_portaudio_it_says_so_and_plays_on(jack, tmp_path, module, words):
+def test_a_busy_device_or_no_portaudio_is_reported_once_and_tried_again(tmp_path, monkeypatch, module, words):
     (tmp_path / "sounddevice.py").write_text(module)
-    paths = {"PYTHONPATH": os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])}
-    with playing("--listen", "--sound", "daw", "--in", "nothing", env=paths) as process, Peer() as peer:
-        wait_for(process, words)
-        peer.send((0x90, 60, 80))
-        assert peer.hears_notes()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
+    card = Card("default", (said := []).append)
+    for now in (0, RETRY):
+        card.read(now, [])
+        assert card.read(now, card.files)[0][0] == "close"
+    assert [words in text for text in said] == [True]
 
 
 def test_a_device_is_chosen_by_its_whole_label_or_by_words():
