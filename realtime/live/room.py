@@ -11,12 +11,12 @@ from sideman.realtime.system.worker import Worker
 
 class Room:
     def __init__(self, sound: Worker | None) -> None:
-        self._sound, self._is_heard = sound, False
+        self._sound, self.is_heard = sound, False
         self._sounding: dict[tuple[int, int], Message] = {}  # note-ons, by part and pitch
 
     def set_heard(self, is_heard: bool) -> None:
         """Takes whether a microphone is on. One that has just come on is told of the notes that it finds sounding."""
-        was_heard, self._is_heard = self._is_heard, is_heard
+        was_heard, self.is_heard = self.is_heard, is_heard
         if not was_heard:
             self.hear(list(self._sounding.values()))
 
@@ -29,7 +29,7 @@ class Room:
             self._sounding.pop(key := (data[0] & 0x0F, data[1]), None)
             if data[0] & 0xF0 == NOTE_ON and data[2]:
                 self._sounding[key] = data
-        if notes and self._is_heard:
+        if notes and self.is_heard:
             self._sound.write(json.dumps([moment or microseconds(), notes]) + "\n")
 
     def hush(self) -> None:

@@ -36,7 +36,7 @@ class Sample(NamedTuple):
 
 def font(soundfont: Path | None) -> str:
     """Returns the name of the sound font, or raises an error that says what to install."""
-    return Path(fluidsynth(soundfont)[-1]).stem
+    return Path(fluidsynth(soundfont)[-1]).resolve().stem
 
 
 def instrument(number: int, soundfont: Path | None) -> Download:

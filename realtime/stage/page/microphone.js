@@ -12,10 +12,11 @@ const button = make("button", { id: "sing", ariaPressed: "false" }, "Microphone"
 const level = make("meter", { id: "microphone-level", min: QUIETEST, max: 0, high: -1, optimum: -20, ariaLabel: "Microphone level" });
 const note = make("span", { id: "heard" }, NO_NOTE);
 const reading = make("span", { hidden: true }, level, make("span", { className: "unseen" }, "Note heard:"), note);
+const waiting = make("span", { className: "hint", role: "status" });
 const devices = make("select", { id: "microphone-device" });
 const echo = make("input", { id: "cancel-echo", type: "checkbox", checked: localStorage.cancelEcho === "true" });
 let spelling = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"];
-let audio, turnOff, isPaused = false, turns = Promise.resolve(), awaitsDevice = false;
+let audio, turnOff, isPaused = false, turns = Promise.resolve(), awaitsDevice = false, inputs = 0;
 
 const isWanted = () => button.ariaPressed === "true";
 
@@ -30,6 +31,7 @@ function turn(wanted) {
       if (isWanted()) turnOff = await feed(audio, localStorage.microphone, echo.checked, () => isPaused, end);
     } finally {
       if (!turnOff) button.ariaPressed = false;
+      waiting.textContent = turnOff && reading.hidden ? "Getting ready …" : "";
     }
     await listDevices();
   }));
@@ -45,17 +47,19 @@ function end(reason, mayReturn = false) {
 async function listDevices() {
   const found = (await navigator.mediaDevices?.enumerateDevices() ?? []).filter(device => device.kind === "audioinput");
   const named = found.filter(device => device.label && device.deviceId !== "default");
-  const more = awaitsDevice && named.length >= devices.length;
+  const hasReturned = awaitsDevice && found.length > inputs;
+  inputs = found.length;
   devices.replaceChildren(new Option("The usual one", ""), ...named.map(device => new Option(device.label, device.deviceId)));
   devices.value = named.some(device => device.deviceId === localStorage.microphone) ? localStorage.microphone : "";
-  if (more) turn(true);
+  if (hasReturned) turn(true);
 }
 
 function showLevel({ name, level: peak }) {
   reading.hidden = !name;
   reading.title = name && `Listening to ${name}`;
   level.value = Math.max(20 * Math.log10(peak), QUIETEST);
-  if (!name) note.textContent = NO_NOTE;
+  if (name) waiting.textContent = "";
+  else note.textContent = NO_NOTE;
 }
 
 function showNote([status, pitch]) {
@@ -68,7 +72,7 @@ export function start(stage) {
   button.onclick = () => turn(!isWanted());
   devices.onchange = () => { localStorage.microphone = devices.value; turn(isWanted()); };
   echo.onchange = () => { localStorage.cancelEcho = echo.checked; turn(isWanted()); };
-  byId("microphone").append(button, reading);
+  byId("microphone").append(button, waiting, reading);
   byId("mixer").after(make("fieldset", {},
     make("legend", { className: "label" }, "Microphone"),
     make("label", {}, "Device", devices),

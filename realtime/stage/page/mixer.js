@@ -46,7 +46,7 @@ const listed = (numbers, first) =>
 
 async function offerSamples() {
   try {
-    hint.textContent = `The samples are those of FluidSynth's ${await get("samples/font")}.`;
+    hint.textContent = `FluidSynth makes the samples, from ${await get("samples/font")}.`;
     offer.hidden = false;
   } catch (error) {
     hint.textContent = `The page can play sampled instruments too. ${error.message}.`;

@@ -20,6 +20,14 @@ SPY = """() => {
     return stream;
   };
 }"""
+REPLUG = """async () => {
+  const { mediaDevices } = navigator, list = mediaDevices.enumerateDevices;
+  for (const found of [async () => [], list]) {
+    mediaDevices.enumerateDevices = found;
+    mediaDevices.dispatchEvent(new Event("devicechange"));
+    await new Promise(done => setTimeout(done));
+  }
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +77,7 @@ def test_permission_devices_and_other_tabs(browser):
         page.evaluate(SPY)
         button.press("Enter")
         sends("sound")
+        expect(page.locator("#microphone")).to_contain_text("Getting ready")  # No sound process answers here.
         wishes = page.evaluate("track.getSettings()")
         assert not any(wishes[name] for name in ("noiseSuppression", "autoGainControl", "echoCancellation"))
         page.get_by_label("Device").select_option(label="Fake Audio Input 2", force=True)
@@ -77,6 +86,8 @@ def test_permission_devices_and_other_tabs(browser):
         page.wait_for_function("() => track.getSettings().echoCancellation")
         page.evaluate("track.dispatchEvent(new Event('ended'))")
         goes_off("unplugged")
+        page.evaluate(REPLUG)
+        expect(button).to_have_attribute("aria-pressed", "true")
 
         page.reload()
         expect(page.locator("#microphone-device :checked")).to_have_text("Fake Audio Input 2")
