@@ -17,6 +17,7 @@ import psutil
 import rtmidi
 from common import SIDEMAN, arguments, chosen, medley, spread
 from studio import chromium, jack_server, playing
+from voices import listening_page
 
 from sideman.engine.midi.sounding import Sounding
 from sideman.realtime.ports import jack_server as server
@@ -97,13 +98,15 @@ def paired(messages, arrivals):
     return {a + n: b + n for a, b, size in blocks for n in range(size)}
 
 
-def measure(files, minutes, pattern="auto", page=False):
+def measure(files, minutes, pattern="auto", page=False, microphone=False):
     tunes = list(medley(files, minutes, PAUSE, SECONDS))
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         path, env = Path(folder, "x.take"), {"XDG_CONFIG_HOME": folder}
         wiring = "--in", "nothing", "--clock", "follow", "--pattern", pattern, "--take", path
-        process = stack.enter_context(playing(*wiring, page=page, env=env, command=SIDEMAN))
-        if page:
+        process = stack.enter_context(playing(*wiring, page=page or microphone, env=env, command=SIDEMAN))
+        if microphone:
+            stack.enter_context(listening_page(process.address, folder))
+        elif page:
             stack.enter_context(chromium(process.address)).mouse.click(300, 20)
         studio = stack.enter_context(ExitStack())
         studio.enter_context(echoing())
@@ -161,6 +164,8 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=2)
     parser.add_argument("--pattern", default="auto")
     parser.add_argument("--page", action="store_true", help="open, and sounding in Chromium")
+    parser.add_argument("--microphone", action="store_true", help="on in the page, and hearing a noisy room")
+    parser.add_argument("--period", type=int, default=64)
     options = parser.parse_args()
-    with jack_server("sideman-benchmark"):
-        report(measure(chosen(options), options.minutes, options.pattern, options.page))
+    with jack_server("sideman-benchmark", options.period):
+        report(measure(chosen(options), options.minutes, options.pattern, options.page, options.microphone))
