@@ -2,4 +2,7 @@
 
 from sideman.realtime.workshop.jobs import Job
 
-ROUTES = {"GET api/samples/font": Job("samples.font"), "GET api/samples/instrument": Job("samples.instrument")}
+ROUTES = {
+    "GET api/samples/font": Job("samples.font"),
+    "GET api/samples/instrument": Job("samples.instrument", is_slow=True),
+}

@@ -6,6 +6,7 @@ An instrument is four bytes with the length of a header, the header in JSON, and
 
 import io
 import json
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ def font(soundfont: Path | None) -> str:
     return Path(fluidsynth(soundfont)[-1]).resolve().stem
 
 
+@lru_cache(maxsize=12)
 def instrument(number: int, soundfont: Path | None) -> Download:
     if not 0 <= number < 2 * PROGRAMS:
         raise SidemanError("there is no such instrument")

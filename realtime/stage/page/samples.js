@@ -6,6 +6,7 @@ import { addressOf } from "./requests.js";
 export const SAMPLED_DRUMS = 128; // The drum kits are numbered on from here.
 const MOST_KEPT = 12, RETRY = 30000; // The second is in milliseconds.
 const instruments = new Map(); // Each is a list of notes, which is empty until it has come. The latest used is last.
+let queue = Promise.resolve(); // They are fetched in the order in which they were wanted.
 
 // It returns the instrument's nearest note, or nothing if that has not come yet.
 export function sampleOf(number, pitch) {
@@ -20,7 +21,7 @@ export function sampleOf(number, pitch) {
 
 function fetched(number) {
   const notes = [];
-  load(number).then(loaded => notes.push(...loaded), error => {
+  queue = queue.then(() => load(number)).then(loaded => notes.push(...loaded), error => {
     report(`A sampled instrument is missing, so the page's own plays. ${error.message}`, null, "failure");
     setTimeout(() => instruments.delete(number), RETRY);
   });
