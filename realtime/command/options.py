@@ -181,7 +181,7 @@ def parser() -> argparse.ArgumentParser:
     source.add_argument("source", metavar="TAKE-OR-SONG", nargs="?", help="a take, or a song's title or file")
     source.add_argument("--style", metavar="NAME", help="one that `sideman styles` lists")
     source.add_argument("--model", metavar="FILE", help="a model file")
-    kinds = ".mid, .musicxml, .png, .wav, .lab or .beats; for a song .song too; for a style .fst or .grammar"
+    kinds = ".mid, .musicxml, .html, .png, .wav, .lab or .beats; for a song .song too; for a style .fst or .grammar"
     export.add_argument("--out", metavar="FILE", type=Path, required=True, help=kinds)
     _soundfont_option(export)
     export.add_argument("--with-melody", action="store_true", help="compose the graph with the melody transducer")

@@ -78,7 +78,8 @@ def test_a_flute_is_followed_and_the_band_alone_in_the_room_ends_the_tune(jack, 
 def test_no_note_is_left_when_the_device_goes_or_the_sound_process_stalls_or_dies(jack, need, tmp_path, sideman):
     need("fluidsynth")
     path = tmp_path / "x.take"
-    with playing("--listen", "ROOM", "--sound", "daw", "--in", "nothing", "--take", path) as process, Peer() as peer:
+    options = "--listen", "ROOM", "--sound", "daw", "--in", "nothing", "--take", path
+    with room() as tell, playing(*options) as process, Peer() as peer:
 
         def holds_until(happen):
             tell(f"noteoff {FLUTE} 72\nsleep 200\nnoteon {FLUTE} 72 110")
@@ -86,11 +87,9 @@ def test_no_note_is_left_when_the_device_goes_or_the_sound_process_stalls_or_die
             happen()
             assert peer.comes_to(lambda: not is_held(path))
 
-        wait_for(process, "Waiting for the sound input 'ROOM'")
-        with room() as tell:
-            wait_for(process, "Listening to Back room")
-            assert "\n  Back room" in sideman("ports", "--api", "jack")[1]
-            holds_until(lambda: tell("quit"))
+        wait_for(process, "Listening to Back room")
+        assert "\n  Back room" in sideman("ports", "--api", "jack")[1]
+        holds_until(lambda: tell("quit"))
         wait_for(process, "Lost Back room")
         with room() as tell:
             wait_for(process, "Listening to Back room")

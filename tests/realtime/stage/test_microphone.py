@@ -33,7 +33,7 @@ REPLUG = """async () => {
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
     need("chromium")
-    voice = record(tmp_path_factory.mktemp("voice") / "voice.wav", f"-:3 {PHRASE}", 48_000)
+    voice = record(tmp_path_factory.mktemp("voice") / "voice.wav", f"-:1 {PHRASE}", 48_000)
     with singing_browser(voice) as browser:
         yield browser
 
@@ -42,6 +42,9 @@ def browser(tmp_path_factory):
 def test_a_voice_gets_a_band_and_a_closed_tab_leaves_no_note(browser, tmp_path):
     options = "--take", tmp_path / "x.take", "--mute", "chords,bass,drums"
     with playing(*options, page=True, api="") as process, page_socket(process) as other:
+        with page_socket(process, route="microphone?rate=16000") as early:  # The voice must not start too soon.
+            while not any(row[1] == "listening" for row in json.loads(other.recv())):
+                early.send(bytes(640))
         with tab(browser, process.address, permissions=["microphone"]) as page:
             page.wait_for_selector("body:not(.offline)")
             page.get_by_role("button", name="Microphone").press("Enter")
