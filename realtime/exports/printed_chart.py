@@ -17,7 +17,7 @@ body { max-width: 48rem; margin: 2rem auto; padding: 0 .5rem; color: black; back
 h1 { margin: 0; font: bold 24pt Georgia, serif; overflow-wrap: anywhere; }
 header { margin-bottom: 1rem; text-align: center; }
 .row { display: grid; grid-template-columns: 3rem repeat(4, minmax(0, 1fr)); padding-top: 1.6rem; break-inside: avoid; }
-.bar { position: relative; display: flex; align-items: center; min-height: 2.6rem; margin-left: -1.5px;
+.bar { position: relative; display: flex; flex-wrap: wrap; align-items: center; min-height: 2.6rem; margin-left: -1.5px;
   padding: 0 .7rem; border: solid; border-width: 0 1.5px; font-size: 18pt; font-weight: bold; white-space: nowrap; }
 .bar span { padding-right: .3em; }
 .bar sup { font-size: .62em; line-height: 0; vertical-align: .3em; }

@@ -2,23 +2,32 @@
 
 import json
 import re
+from bisect import bisect_left
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from sideman.engine.theory.song import LEARNED
 from sideman.engine.time.units import SECOND
 
-PAUSE = 5 * SECOND  # When neither the band nor the player has played for longer, the next note starts another tune.
+PAUSE = 8 * SECOND  # If the band has stopped, and the player has rested for longer, the next note starts another tune.
+BREATH, RECOGNISED = 3 * SECOND // 2, 24  # So does such a gap, within so many notes before a new song is named.
 FEWEST_NOTES = 4  # Fewer are no tune.
 
-_ROW = re.compile(
-    rb'\n\[(\d+), "(?:in", \[(?:1(?:4[4-9]|5\d), \d+, (?=[1-9])()|1(?:2[89]|[345]\d), )'
-    rb'|beat", \d+, "[^"\n]*", ([\d.]+)\]'
-    rb'|chord", "([^"\n]*)", "[^"\n]*", "([^"\n]*)"'
-    rb'|song", ("(?:[^"\\\n]|\\.)*"), (?:.{0,2000}?"source": "(learned by ear)")?'
-    rb'|order", "(end|panic|song)")'
+_ROWS = (
+    rb'in", \[1(?:4[4-9]|5\d), \d+, (?P<struck>[1-9])',
+    rb'in", \[1(?:2[89]|[345]\d), (?P<released>\d)',
+    rb'beat", \d+, "[^"\n]*", (?P<tempo>[\d.]+)\]',
+    rb'chord", "(?P<rest>N)"',
+    rb'chord", "[^"\n]*", "[^"\n]*", "(?P<key>[^"\n]*)"',
+    rb'song", "(?:[^"\\\n]|\\.)*", .{0,2000}?"source": "(?P<learned>%b)"' % LEARNED.encode(),
+    rb'song"(?P<title>\]|, "(?:[^"\\\n]|\\.)*")',
+    rb'order", "(?P<ended>end|panic|song)"',
 )
+_ROW = re.compile(rb'\n\[(\d+), "(?:%b)' % b"|".join(_ROWS))
 _CONTROL, _PROGRAM_OR_BEND = rb"1(?:7[6-9]|8\d|9[01]), \d+", rb"19[2-9]|20[0-7]|22[4-9]|23\d"
 _SETTING = re.compile(
     rb'\n\[\d+, (("(?:in|out)", \[(?:%b|%b)|"order", "(?:solo|style)"), [^\n]*\])' % (_CONTROL, _PROGRAM_OR_BEND)
@@ -36,20 +45,32 @@ class Tune(NamedTuple):
 
 @dataclass
 class _Stretch:
+    """Holds what was played from one stop of the band to the next, by its times."""
+
     start: int
     end: int
-    notes: int = 0
-    was_ended: bool = False  # by an order
+    notes: list[int] = field(default_factory=list)
     titles: list[tuple[int, str]] = field(default_factory=list)
-    keys: Counter[str] = field(default_factory=Counter)
-    tempos: list[float] = field(default_factory=list)
+    keys: list[tuple[int, str]] = field(default_factory=list)
+    tempos: list[tuple[int, float]] = field(default_factory=list)
+    was_ended: bool = False  # by an order
 
-    def tune(self) -> Tune:
-        followed, ends = Counter[str](), [*(time for time, _ in self.titles[1:]), self.end]
-        for (time, title), end in zip(self.titles, ends, strict=False):
-            followed[title] += end - time
-        tempo = round(median(self.tempos or [0]))
-        return Tune(self.start, self.end, _commonest(followed), _commonest(self.keys), tempo)
+    def tunes(self) -> Iterator[Tune]:
+        for start, stop in pairwise([self.start, *self._changes_of_song(), self.end + 1]):
+            if bisect_left(self.notes, stop) - bisect_left(self.notes, start) >= FEWEST_NOTES:
+                followed = Counter[str]()
+                for (time, title), (until, _) in pairwise([*self.titles, (self.end, "")]):
+                    followed[title] += max(min(until, stop) - max(time, start), 0) * bool(title)
+                keys = Counter(key for time, key in self.keys if start <= time < stop)
+                tempo = median([tempo for time, tempo in self.tempos if start <= time < stop] or [0])
+                yield Tune(start, stop - 1, _commonest(+followed), _commonest(keys), round(tempo))
+
+    def _changes_of_song(self) -> Iterator[int]:
+        for (since, before), (time, title) in pairwise(named for named in self.titles if named[1]):
+            latest = self.notes[bisect_left(self.notes, since) : bisect_left(self.notes, time)][-RECOGNISED:]
+            gap, note = max(((b - a, b) for a, b in pairwise(latest)), default=(0, 0))
+            if title != before and gap >= BREATH:
+                yield note
 
 
 def _commonest(counts: Counter[str]) -> str:
@@ -57,31 +78,33 @@ def _commonest(counts: Counter[str]) -> str:
 
 
 def tunes_in(take: bytes) -> list[Tune]:
-    """Returns the tunes of a take, which may be unfinished. A line that cannot be read is passed over."""
-    found, is_playing, named = [now := _Stretch(-2 * PAUSE, -2 * PAUSE)], False, (0, "")
+    """Returns the tunes of a take, which may be unfinished."""
+    found, is_playing, title, played = [now := _Stretch(0, 0, was_ended=True)], False, "", 0
     for row in _ROW.finditer(take):
-        time, (struck, tempo, label, key, title, is_learned, order) = int(row[1]), row.groups()[1:]
-        if struck is not None or (label and label != b"N"):
-            if not is_playing and (now.was_ended or time - now.end > PAUSE):
-                found.append(now := _Stretch(time, time, titles=[named] * (named[0] == time and bool(named[1]))))
-            now.end, now.notes, is_playing = time, now.notes + (not label), is_playing or bool(label)
-            if key:
-                now.keys[key.decode(errors="replace")] += 1
-        elif tempo:
-            if is_playing:
+        time, kind = int(row[1]), row.lastgroup or ""
+        if kind in ("struck", "key") and not is_playing and (now.was_ended or time - played > PAUSE):
+            played = time
+            found.append(now := _Stretch(time, time, titles=[(time, title)]))
+        match kind:
+            case "struck":
+                now.end = played = time
+                now.notes.append(time)
+            case "released" if not now.was_ended:
+                now.end = played = time
+            case "tempo" if is_playing:
                 now.end = time
-                now.tempos.append(float(tempo))
-        elif label:
-            now.end, is_playing = time, False
-        elif title:
-            if not is_learned:
-                named = time, json.loads(title)
-                now.titles += [named] * (is_playing or time == now.end)
-        elif order:
-            now.was_ended = True
-        elif not now.was_ended:  # A key was let go.
-            now.end = time
-    return [stretch.tune() for stretch in found if stretch.notes >= FEWEST_NOTES]
+                now.tempos.append((time, float(row[kind])))
+            case "key":
+                now.end, is_playing = time, True
+                now.keys.append((time, row[kind].decode(errors="replace")))
+            case "rest":
+                now.end, is_playing = time, False
+            case "title" | "learned":
+                title = json.loads(row[kind][1:] or '""') if kind == "title" else ""
+                now.titles += [(time, title)] * (is_playing or time == now.end)
+            case "ended":
+                now.was_ended = True
+    return [tune for stretch in found for tune in stretch.tunes()]
 
 
 def excerpt(take: bytes, tune: Tune) -> bytes:
@@ -96,4 +119,4 @@ def excerpt(take: bytes, tune: Tune) -> bytes:
 
 
 def first_note(take: bytes) -> int:
-    return next((int(row[1]) for row in _ROW.finditer(take) if row[2] is not None), 0)
+    return next((int(row[1]) for row in _ROW.finditer(take) if row["struck"]), 0)

@@ -39,6 +39,11 @@ def test_a_take_is_cut_into_its_tunes(evening):
     assert (tunes[0].key, tunes[0].tempo, tunes[1].end) == ("C major", 120, 74_000_000)
 
 
+def test_one_song_straight_after_another_is_another_tune():
+    take = take_text(played(TWINKLE) + played(FRERE, start=25), song="auto", keep_going=True)
+    assert [(tune.start, tune.title[:5]) for tune in tunes_in(take.encode())] == [(0, "Twink"), (25_000_000, "Frère")]
+
+
 def test_a_tune_alone_has_its_own_notes_and_what_was_set_before(evening, tmp_path):
     (path := tmp_path / "x.take").write_bytes(excerpt(evening.encode(), tunes_in(evening.encode())[2]))
     take = read_take(path)
