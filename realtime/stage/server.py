@@ -26,11 +26,7 @@ SECRET_BYTES = 16
 
 
 async def run(
-    connection: socket.socket,
-    port: int,
-    shared: str | None = None,
-    sound: socket.socket | None = None,
-    soundfont: Path | None = None,
+    connection: socket.socket, port: int, shared: str | None = None, sound: socket.socket | None = None
 ) -> None:
     """Serves until the live loop ends. `shared` is an address to serve on too, or is empty if none was found."""
     logging.getLogger("aiohttp.server").addFilter(_is_own_fault)

@@ -10,7 +10,7 @@ import { get, post } from "./requests.js";
 import { go } from "./views.js";
 
 const OFFERED = 8, PREVIEWED = 6; // So many songs are offered for adding, and named beside a list's name.
-const STEPPING = "“Next song” steps through them. To give it a pedal, open Settings and then “Pedals and pads”.";
+const STEPPING = "To step through them by a pedal, give one to “Next song” in Settings, under “Pedals and pads”.";
 let name, titles = [], saving = Promise.resolve(), refresh;
 
 const save = (name, titles, before) => post("sets/save", { name, titles, before });

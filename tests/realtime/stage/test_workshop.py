@@ -105,6 +105,9 @@ def test_titles_are_searched_as_they_are_typed_and_the_letters_play_nothing(page
     expect(titles).to_have_text(["The Ash Grove"])
     expect(search(page, "greensleves")).to_have_text(["Greensleeves"])
     assert not running.takes.exists()
+    page.keyboard.press("Enter")
+    expect(page.locator("#title")).to_have_text("Greensleeves")
+    button(page, "Put away").click()
 
 
 def test_the_running_band_knows_a_song_that_a_command_adds(page, running, sideman, tmp_path):
@@ -347,6 +350,9 @@ def test_firefox_plays_adds_searches_undoes_and_downloads(running, recorded, nee
         fox.click("#song button", "Practise")
         fox.find("#practice", "Hear the tune")
         fox.click("#song button", "Put away")
+        fox.click("#play-set")
+        fox.find("#title", "Danny Boy")
+        fox.find("#chart", "G")
         fox.click("nav a", "Takes")
         fox.click("#take-list button", "Download")
         fox.do("session.subscribe", events=["browsingContext.downloadEnd"])
