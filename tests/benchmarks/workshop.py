@@ -34,7 +34,7 @@ UNTIL_DRAWN = """([id, hash, text]) => new Promise(resolve => {
     watcher.disconnect();
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
   });
-  watcher.observe(document.getElementById(id), { childList: true });
+  watcher.observe(Object.assign(document.getElementById(id), { shown: null }), { childList: true });
   if (hash) location.hash = hash;
   else Object.assign(words, { value: text }).dispatchEvent(new Event("input"));
 })"""

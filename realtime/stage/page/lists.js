@@ -22,11 +22,13 @@ export function songFacts({ key, metre, tempo, is_chart: isChart, settings }) {
   return facts(signs(settings.key ?? key), metre, `${Math.round(settings.tempo ?? tempo)} bpm`, settings.pattern, isChart && "chart");
 }
 
+// A list is left alone if its things are the same, since a click on a row that is being replaced is lost.
 // The focus goes to the same control or, if that has gone, to the one that is now in its place.
-export function refill(list, rows) {
+export function refill(list, things, row) {
+  if (list.shown === (list.shown = JSON.stringify(things))) return;
   const controls = () => [...list.querySelectorAll(":is(button, a, input):not(:disabled)")], had = document.activeElement;
   const place = controls().indexOf(had);
-  list.replaceChildren(...rows);
+  list.replaceChildren(...things.flatMap(row));
   if (place < 0) return;
   const now = controls(), same = now.find(control => control.ariaLabel === had.ariaLabel && control.dataset.row === had.dataset.row);
   (same ?? now[place] ?? now.at(-1) ?? Object.assign(list.closest(".view"), { tabIndex: -1 })).focus({ preventScroll: true });
@@ -64,10 +66,10 @@ export function downloads(endings, job, details) {
   return make("fieldset", {}, make("legend", { className: "label" }, "Download"), make("div", { className: "buttons" }, ...buttons), trouble);
 }
 
-// Shows what can be brought back, each as its title, a line about it and a function.
-export function fillBin(bin, things) {
+// Shows what can be brought back. Each thing has a title, and perhaps some facts.
+export function fillBin(bin, things, bringBack) {
   bin.hidden = !things.length;
-  refill(bin.querySelector("ul"), things.map(([title, about, bringBack]) => (
-    make("li", {}, named(title, about), action("Bring back", `Bring back ${title} ${about?.textContent ?? ""}`.trim(), bringBack))
-  )));
+  refill(bin.querySelector("ul"), things, ({ title, about = [], id }) => (
+    make("li", {}, named(title, facts(...about)), action("Bring back", ["Bring back", title, ...about].join(" "), () => bringBack(id)))
+  ));
 }

@@ -72,9 +72,9 @@ async function loadOne() {
   byId("set-name").textContent = name;
   byId("set-advice").textContent = songs.length ? `${counted(songs.length, "song")}. ${STEPPING}` : "This list is empty. Find a song below to add it.";
   byId("set-found-count").textContent = !text ? "" : found.total ? "Choose one. Enter adds the first." : `No title has ${quoted(text)} in it. Try fewer letters.`;
-  refill(byId("set-songs"), songs.map(row));
-  refill(byId("set-found"), found.songs.map(song => make("li", {},
-    action([make("span", { className: "number" }, "+"), named(song.title, songFacts(song))], `Add ${song.title}`, () => add(() => [song.title]), "main"))));
+  refill(byId("set-songs"), songs, row);
+  refill(byId("set-found"), found.songs, song => make("li", {},
+    action([make("span", { className: "number" }, "+"), named(song.title, songFacts(song))], `Add ${song.title}`, () => add(() => [song.title]), "main")));
   showOne(true);
 }
 
@@ -82,8 +82,8 @@ async function loadAll() {
   const sets = await get("sets");
   byId("set-count").textContent = sets.length ? "" : "A set list holds songs in the order of a gig or a lesson, and a pedal steps through it. Choose “New set list” to make one.";
   byId("set-count").classList.toggle("empty", !sets.length);
-  refill(byId("set-lists"), sets.map(({ name, titles }) => make("li", {},
-    action(named(name, facts(counted(titles.length, "song"), titles.slice(0, PREVIEWED).join(", "))), `Open ${name}`, () => go("sets", { name }), "main"))));
+  refill(byId("set-lists"), sets, ({ name, titles }) => make("li", {},
+    action(named(name, facts(counted(titles.length, "song"), titles.slice(0, PREVIEWED).join(", "))), `Open ${name}`, () => go("sets", { name }), "main")));
   showOne(false);
 }
 

@@ -36,12 +36,12 @@ async function load() {
   byId("song-count").textContent = advice(asked, found.total);
   byId("song-count").classList.toggle("empty", !found.total);
   byId("more-songs").hidden = found.total <= count;
-  refill(byId("song-list"), found.songs.map(song => make("li", {},
+  refill(byId("song-list"), found.songs, song => make("li", {},
     action(named(song.title, songFacts(song)), `Open ${song.title}`, () => play(song.title), "main"),
     BADGES[song.owner] && make("span", { className: "badge" }, BADGES[song.owner]),
     action("More", `More about ${song.title}`, () => showSong(song), "plain"),
-  )));
-  fillBin(byId("removed-songs"), removed.map(({ id, title }) => [title, null, () => bringBack(id)]));
+  ));
+  fillBin(byId("removed-songs"), removed, bringBack);
 }
 
 async function bringBack(id) { report(`${quoted(await post("songs/bring-back", { id }))} is back`); }

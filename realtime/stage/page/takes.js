@@ -20,6 +20,7 @@ let count = AT_ONCE, listed = { tunes: [] }, playing, isSliding = false;
 
 const length = seconds => `${Math.floor(Math.round(seconds) / 60)}:${String(Math.round(seconds) % 60).padStart(2, "0")}`;
 const titleOf = tune => tune.title || "By ear";
+const bringBack = tune => post("takes/bring-back", { tune });
 const hourOf = tune => HOURS.format(1000 * tune.date);
 
 function showPlace(seconds) {
@@ -47,7 +48,7 @@ async function play(tune) {
 async function remove(tune) {
   if (playing?.name === tune.name) stop();
   await post("takes/delete", { tune: tune.name });
-  report(`Deleted ${quoted(titleOf(tune))} of ${hourOf(tune)}`, () => post("takes/bring-back", { tune: tune.name }));
+  report(`Deleted ${quoted(titleOf(tune))} of ${hourOf(tune)}`, () => bringBack(tune.name));
 }
 
 function keep(tune) {
@@ -61,7 +62,7 @@ function keep(tune) {
 }
 
 function row(tune) {
-  const isPlaying = playing?.name === tune.name, which = `${titleOf(tune)} of ${hourOf(tune)}`;
+  const { isPlaying } = tune, which = `${titleOf(tune)} of ${hourOf(tune)}`;
   const about = facts(hourOf(tune), length(tune.seconds), signs(tune.key), tune.tempo && `${tune.tempo} bpm`);
   const sign = make("span", { className: "play-sign" });
   const main = action([sign, named(titleOf(tune), about)], `Play ${which}`, () => isPlaying ? stop() : play(tune), "main");
@@ -78,11 +79,11 @@ function draw() {
   const days = new Map();
   for (const tune of listed.tunes) {
     const day = DAYS.format(1000 * tune.date);
-    days.set(day, [...days.get(day) ?? [], tune]);
+    days.set(day, [...days.get(day) ?? [], { ...tune, isPlaying: playing?.name === tune.name }]);
   }
-  refill(byId("take-list"), [...days].flatMap(([day, tunes]) => (
+  refill(byId("take-list"), [...days], ([day, tunes]) => (
     [make("h3", { className: "label" }, day), make("ul", { className: "rows", ariaLabel: day }, ...tunes.map(row))]
-  )));
+  ));
 }
 
 async function load() {
@@ -92,9 +93,8 @@ async function load() {
   byId("take-count").classList.toggle("empty", !listed.tunes.length);
   byId("more-takes").hidden = !listed.has_more;
   draw();
-  fillBin(byId("deleted-takes"), deleted.map(tune => (
-    [titleOf(tune), facts(DATES.format(1000 * tune.date), hourOf(tune), length(tune.seconds)), () => post("takes/bring-back", { tune: tune.name })]
-  )));
+  const about = tune => [DATES.format(1000 * tune.date), hourOf(tune), length(tune.seconds)];
+  fillBin(byId("deleted-takes"), deleted.map(tune => ({ id: tune.name, title: titleOf(tune), about: about(tune) })), bringBack);
 }
 
 export function start() {

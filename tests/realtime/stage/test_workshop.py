@@ -181,7 +181,7 @@ def test_a_copy_of_a_shipped_song_is_restored(page):
 
 
 def test_a_song_remembers_its_settings_and_a_second_tab_cannot_undo_them_in_silence(page, browser, running):
-    with tab(browser, running.address) as other:
+    with tab(browser, f"{running.address}#songs") as other:
         for each, tempo in (page, "96"), (other, "150"):
             search(each, "amazing")
             button(each, "More about Amazing Grace").click()
@@ -297,7 +297,7 @@ def test_a_take_is_kept_as_a_song_and_downloaded(page, recorded, need):
 def test_on_a_phone_each_view_fits_is_touched_and_has_names_for_a_screen_reader(browser, running, recorded):
     repertoire.save_set("W" * 60, ["Twinkle, Twinkle, Little Star", "Gone"], None)
     phone = {"viewport": {"width": 340, "height": 640}, "has_touch": True, "is_mobile": True}
-    with tab(browser, running.address, settings=False, **phone) as page:
+    with tab(browser, f"{running.address}#sets", settings=False, **phone) as page:
         tree = page.context.new_cdp_session(page)
         for control in (
             "nav >> text=Takes",
@@ -328,7 +328,7 @@ def test_firefox_plays_adds_searches_undoes_and_downloads(running, recorded, nee
     with firefox(running.address, tmp_path / "profile") as fox:
         fox.find("body:not(.offline)")
         fox.type("a")
-        fox.find("#key", "C major")
+        fox.find("#chord:not(.resting)")
         fox.click("[data-order=panic]")
         fox.click("nav a", "Songs")
         field = fox.evaluate("document.getElementById('files')")["result"]
@@ -343,16 +343,14 @@ def test_firefox_plays_adds_searches_undoes_and_downloads(running, recorded, nee
         fox.type(f"{tmp_path.name[-4:]}{ENTER}")
         fox.find("#set-words")
         fox.type(f"danny{ENTER}")
-        fox.click("#set-songs .main", "Danny Boy")
+        fox.find("#set-songs", "Danny Boy")
+        fox.click("#play-set")
         fox.click("#chart [data-at='2 0']")
         fox.find(".likely button")
         fox.click("dialog button", "Done")
         fox.click("#song button", "Practise")
         fox.find("#practice", "Hear the tune")
         fox.click("#song button", "Put away")
-        fox.click("#play-set")
-        fox.find("#title", "Danny Boy")
-        fox.find("#chart", "G")
         fox.click("nav a", "Takes")
         fox.click("#take-list button", "Download")
         fox.do("session.subscribe", events=["browsingContext.downloadEnd"])
