@@ -10,6 +10,12 @@ from itertools import count
 from page_socket import PageSocket
 
 ENTER = "\ue007"
+MIDDLE = """(selector, text) => {
+  const found = [...document.querySelectorAll(selector)].find(e => e.checkVisibility() && e.textContent.includes(text));
+  found?.scrollIntoView({ block: "nearest" });
+  const box = found?.getBoundingClientRect();
+  return box && JSON.stringify({ x: Math.round(box.x + box.width / 2), y: Math.round(box.y + box.height / 2) });
+}"""
 
 
 class Firefox:
@@ -39,19 +45,19 @@ class Firefox:
         return self.do("script.evaluate", expression=script, target={"context": self.context}, awaitPromise=True)
 
     def find(self, selector, text=""):
-        """Waits for an element that is shown and holds the text."""
-        shown = f"e => e.checkVisibility() && e.textContent.includes({json.dumps(text)})"
+        """Waits for an element that is shown, holds the text and has come to rest. Returns its middle."""
+        before = None
         for _ in range(600):
-            found = self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].find({shown})")["result"]
-            if "sharedId" in found:
-                return {"sharedId": found["sharedId"]}
-            time.sleep(0.05)
+            middle = self.evaluate(f"({MIDDLE})(...{json.dumps([selector, text])})")["result"].get("value")
+            if middle and middle == before:
+                return json.loads(middle)
+            before = middle
+            time.sleep(0.03)
         raise AssertionError(f"there is no {selector} with {text!r}; {self.errors}")
 
     def click(self, selector, text=""):
-        origin = {"type": "element", "element": self.find(selector, text)}
         press = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
-        self._act("pointer", [{"type": "pointerMove", "x": 0, "y": 0, "origin": origin}, *press])
+        self._act("pointer", [{"type": "pointerMove", **self.find(selector, text)}, *press])
 
     def type(self, keys):
         self._act("key", [{"type": kind, "value": key} for key in keys for kind in ("keyDown", "keyUp")])
