@@ -82,8 +82,11 @@ _WATCHED: dict[Path, tuple[Shelf, float, float]] = {}  # Each has the folder's t
 
 def shelf_of(folder: Path) -> Shelf:
     """Returns a folder's songs. A cache that is damaged or cannot be written only makes this slower."""
-    folder = folder.resolve()
-    if not (stamps := _stamps(folder)):
+    return _through_cache(folder := folder.resolve(), _stamps(folder))
+
+
+def _through_cache(folder: Path, stamps: Stamps) -> Shelf:
+    if not stamps:
         return EMPTY
     path = platformdirs.user_cache_path("sideman") / "songbooks" / f"{_digest(folder)}.npz"
     if (shelf := _cached(path)).stamps != stamps:
@@ -106,7 +109,7 @@ def watched(folder: Path, patience: float = 0) -> Shelf:
     if changed != was_changed or not changed + TICK < looked <= now < looked + patience:
         if (stamps := _stamps(folder)) != shelf.stamps:
             is_few = shelf.stamps and len(stamps.items() - shelf.stamps.items()) <= MANY
-            shelf = _updated(shelf, stamps, _read) if is_few else shelf_of(folder)
+            shelf = _updated(shelf, stamps, _read) if is_few else _through_cache(folder, stamps)
         _WATCHED[folder] = shelf, changed, now
     return shelf
 

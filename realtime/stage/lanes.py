@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import json
 import multiprocessing
 import os
@@ -20,6 +21,7 @@ from sideman.realtime.system import signals
 from sideman.realtime.workshop import jobs
 
 NICENESS = 8
+YOUNG_OBJECTS = 100_000  # Collecting garbage more often than this takes a quarter of the time to list many songs.
 
 
 class Answer(NamedTuple):
@@ -78,6 +80,7 @@ def _serve(pipe: Connection) -> None:
         os.setpgid(0, 0)
         os.nice(NICENESS)
     multiprocessing.set_start_method(None, force=True)  # Its own helpers may start in the system's usual way.
+    gc.set_threshold(YOUNG_OBJECTS)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, OSError), Path(os.devnull).open("w") as nowhere:
         while True:
