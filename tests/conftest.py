@@ -11,10 +11,16 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A test that runs in real time gets a second try, since a shared machine may stall it. The summary names it."""
+    """Tests that run in real time take turns in one process, and the others go a file at a time to any.
+
+    The former get a second try, since a shared machine may stall them. The summary names it.
+    """
     for item in items:
-        if {"jack", "need"} & set(item.fixturenames):
+        in_real_time = {"jack", "need", "browser"} & set(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("real-time" if in_real_time else item.path.stem))
+        if in_real_time:
             item.add_marker(pytest.mark.flaky(reruns=1))
 
 
