@@ -37,6 +37,7 @@ from sideman.engine.theory.song import Song
 from sideman.engine.time.units import MINUTE, SECOND
 from sideman.engine.tracker.model import Hints, TrackerModel
 from sideman.engine.tracker.tracker import Tracker
+from sideman.models.base.files import as_folders
 from sideman.models.songs import library, mapped_books
 from sideman.models.store import grammars, patterns, styles, trackers
 from sideman.realtime.settings import AUTO, NONE, Settings
@@ -128,10 +129,6 @@ def uses_songs(settings: Settings) -> bool:
     return not settings.model and not _load(_paths(settings)[0]).card.get("own_chords")
 
 
-def _folders(settings: Settings) -> tuple[Path, ...]:
-    return tuple(Path(name) for name in settings.songbook.split(" | ") if name)
-
-
 _INDEXES: dict[tuple[Path, ...], IndexRecogniser] = {}
 
 
@@ -139,13 +136,13 @@ def _index(folders: tuple[Path, ...]) -> IndexRecogniser:
     return _INDEXES.get(folders) or _INDEXES.setdefault(folders, IndexRecogniser(library.books(folders)))
 
 
-def restock(settings: Settings, path: Path) -> None:
+def use_books(settings: Settings, path: Path) -> None:
     """Listens from now on for the songs that another process has put in a file, in place of those that were read."""
-    _INDEXES.setdefault(_folders(settings), IndexRecogniser([])).restock(mapped_books.read(path))
+    _INDEXES.setdefault(as_folders(settings.songbook), IndexRecogniser([])).use_books(mapped_books.read(path))
 
 
 def recogniser(settings: Settings) -> Recogniser | None:
-    return _index(_folders(settings)) if uses_songs(settings) and settings.song in (None, AUTO) else None
+    return _index(as_folders(settings.songbook)) if uses_songs(settings) and settings.song in (None, AUTO) else None
 
 
 def learns(settings: Settings) -> bool:
@@ -156,7 +153,7 @@ def current_song(settings: Settings, held: Recalled | None = None) -> CurrentSon
     """The songs that a take has `held` stand in for the songbook."""
     if settings.song in (None, AUTO, NONE):
         return CurrentSong(LearnedTunes(recogniser(settings)) if held is None else held, None, settings.key)
-    told = _find_song(settings.song, _folders(settings)) if held is None else next(iter(held.values()), None)
+    told = _find_song(settings.song, as_folders(settings.songbook)) if held is None else next(iter(held.values()), None)
     return CurrentSong(None, told, settings.key)
 
 

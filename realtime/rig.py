@@ -1,22 +1,20 @@
-"""An accompanist whose settings and song can change while it plays. Live play and replay both go through it."""
+"""Changes an accompanist's settings and song while it plays. Live play and replay both go through it."""
 
 import json
 from dataclasses import replace
-from typing import Any
 
 from sideman.engine.base.errors import SidemanError
-from sideman.engine.events import PARTS, TRY_CHORD, Action, Cue, Event, Order
+from sideman.engine.events import TRY_CHORD, Action, Cue, Event, Order
 from sideman.engine.harmony.harmonizer import Harmonizer
 from sideman.engine.pulse.lead_in import BREATH
 from sideman.engine.songs.current import is_version
 from sideman.engine.songs.form import shift_to
 from sideman.engine.songs.learned import LearnedTunes
-from sideman.engine.songs.practice import Plan, Practice, PracticeHarmonizer
+from sideman.engine.songs.practice import Practice, PracticeHarmonizer
 from sideman.engine.songs.recogniser import Recalled
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.song import Song
-from sideman.models.base.text_files import decimal, one_of
-from sideman.models.songs import song_file
+from sideman.models.songs import song_orders
 from sideman.models.store import patterns
 from sideman.realtime import lineup
 from sideman.realtime.settings import AUTO, NONE, Settings
@@ -27,7 +25,6 @@ NEXT, LOCK = "next", "lock"
 # The value of each of these orders is JSON. Those that name a song hold all of it, so that a take needs no songbook.
 STANDING = SONG, PRACTICE, PLAN, SONG_SETTINGS = "song", "practice", "plan", "song-settings"
 CORRECT = "correct"
-OWN = "pattern", "tempo", "key"  # the settings that a song may have
 
 
 class Rig:
@@ -36,10 +33,10 @@ class Rig:
         self.settings, self._planned, self._held = settings, planned, held
         self._song = lineup.current_song(settings, held)
         self.accompanist = lineup.accompanist(settings, planned, self._song)
-        self.song_settings: dict[str, str] = {}  # which outrank the player's, for one song
+        self.song_settings: dict[str, str] = {}  # These outrank the player's, for one song.
         self.practice: Practice | None = None
-        self._coach: PracticeHarmonizer | None = None
-        self._given: dict[str, str] = {}  # the values of the STANDING orders
+        self._practice_harmonizer: PracticeHarmonizer | None = None
+        self._given: dict[str, str] = {}  # It has the values of the STANDING orders.
         self._obeys = {
             SONG: self._choose,
             PRACTICE: self._practise,
@@ -64,6 +61,10 @@ class Rig:
         given = self._given | ({SONG_SETTINGS: json.dumps(self.song_settings)} if self.song_settings else {})
         return [(name, given[name]) for name in STANDING if given.get(name)]
 
+    def obeys(self, name: str) -> bool:
+        """Tells whether an order is one that a rig adds to the accompanist's cues."""
+        return name in self._obeys
+
     def hear(self, event: Event) -> list[Action]:
         """First `advance` the accompanist to its time. An order that cannot be obeyed raises a SidemanError."""
         if isinstance(event, Order) and event.name in self._obeys:
@@ -74,26 +75,6 @@ class Rig:
         """Listens for a tune from now on. A take needs no note of this, as it holds each song that is taken up."""
         if isinstance(self._song.recogniser, LearnedTunes):
             self._song.recogniser.add(song)
-
-    def resolve(self, order: Order, choices: dict[str, list[str]]) -> Order:
-        """Says outright what a button means now: the `next` choice, a part to mute or unmute, the key's `lock`."""
-        time, name, value = order
-        now = self.in_force.as_text().get(name, AUTO)
-        if name in list(Cue):
-            return Order(time, name, value if value in ("on", "off") else "")
-        if name not in self._obeys:
-            raise SidemanError(f"{name} cannot be changed while playing")
-        if name == "mute" and value in PARTS.values():
-            value = ",".join(sorted({*now.split(",")} - {NONE} ^ {value})) or NONE
-        elif name == "key" and value == LOCK:
-            value = AUTO if self.in_force.key else str(self.accompanist.leader.key or AUTO)
-        elif name == "solo" and value in ("", NEXT):
-            value = "off" if self.settings.solo else "on"
-        elif name in choices and value in ("", NEXT):
-            value = choices[name][(choices[name].index(now) + 1 if now in choices[name] else 0) % len(choices[name])]
-        elif name == "pattern" and value not in choices[name]:
-            raise SidemanError(f"there is no pattern called {value!r}")
-        return Order(time, name, value)
 
     def _change(self, order: Order) -> list[Action]:
         if self._planned and order.name in HARMONIC:
@@ -114,7 +95,7 @@ class Rig:
 
     def _choose(self, order: Order) -> list[Action]:
         """Puts a song on the stand or, with none, goes back to listening for any."""
-        song = _song(order) if order.value else None
+        song = song_orders.song(order) if order.value else None
         if not song and self.settings.song not in (AUTO, NONE):
             self.settings = replace(self.settings, song=None)
         if not song and self._song.recogniser is None:
@@ -124,26 +105,25 @@ class Rig:
 
     def _practise(self, order: Order) -> list[Action]:
         """Starts to practise a song or, with none, has the band follow the player again."""
-        practice = Practice(song := _song(order), song.tempo, 0) if order.value else None
+        practice = Practice(song := song_orders.song(order), song.tempo, 0) if order.value else None
         self._given |= {PRACTICE: order.value, PLAN: ""}
         return self._start_over(order.time, practice)
 
     def _replan(self, order: Order) -> list[Action]:
         if self.practice:
-            self.practice.replan(_plan(order, len(self.practice.song.places)))
+            self.practice.replan(song_orders.plan(order, len(self.practice.song.places)))
             self._given[PLAN] = order.value
         return []
 
     def _set_for_song(self, order: Order) -> list[Action]:
         """Outside practice, another tempo ends the tune, since it is the one that a song starts in."""
-        own = {one_of("setting of a song", OWN, name): str(value) for name, value in _fields(order).items()}
-        one_of("pattern", [AUTO, *patterns.paths()], own.get("pattern", AUTO))
+        own = song_orders.own_settings(order, [AUTO, *patterns.paths()])
         lineup.arrangement(settings := self.settings.changed(own))
         is_retimed, self.song_settings = settings.tempo != self.in_force.tempo, own
         return self._start_over(order.time, None) if is_retimed and not self.practice else self._apply(order.time)
 
     def _correct(self, order: Order) -> list[Action]:
-        if (song := _song(order)).is_learned:
+        if (song := song_orders.song(order)).is_learned:
             self.learn(song)
         self._song.correct(song)
         if self.chosen is song:
@@ -163,10 +143,10 @@ class Rig:
     def _start(self, order: Order) -> list[Action]:
         """In practice the count-in is that of the present plan."""
         actions = []
-        if self.practice and self._coach and not self.practice.spot:
+        if self.practice and self._practice_harmonizer and not self.practice.spot:
             actions = self._start_over(order.time, self.practice)
             lead_in = self.practice.lead_in
-            self._coach.counted_in = order.time + BREATH + round(lead_in.clicks * lead_in.period)
+            self._practice_harmonizer.counted_in = order.time + BREATH + round(lead_in.clicks * lead_in.period)
         return actions + self.accompanist.hear(order)
 
     def _start_over(self, now: int, practice: Practice | None) -> list[Action]:
@@ -174,9 +154,11 @@ class Rig:
         settings = self.in_force
         harmonizer: Harmonizer | None = None
         if practice and practice is not self.practice:
-            harmonizer = self._coach = PracticeHarmonizer(practice, lineup.feel(settings), settings.chords)
+            harmonizer = self._practice_harmonizer = PracticeHarmonizer(
+                practice, lineup.feel(settings), settings.chords
+            )
         elif self.practice and not practice:
-            harmonizer, self._coach = lineup.with_song(self.settings, self._song, self._planned), None
+            harmonizer, self._practice_harmonizer = lineup.with_song(self.settings, self._song, self._planned), None
         self.practice = practice
         self._set_key_and_tempo(settings)
         timing = lineup.practice_timing(settings, practice) if practice else lineup.timing(settings, self._song)
@@ -185,8 +167,8 @@ class Rig:
     def _apply(self, now: int, harmonizer: Harmonizer | None = None) -> list[Action]:
         """Brings the band into line with the settings, and lets it play on."""
         self._set_key_and_tempo(settings := self.in_force)
-        if self._coach:
-            self._coach.feel, self._coach.richness = lineup.feel(settings), settings.chords
+        if self._practice_harmonizer:
+            self._practice_harmonizer.feel, self._practice_harmonizer.richness = lineup.feel(settings), settings.chords
         in_form = bool(self.practice) or lineup.in_form(settings, self.chosen)
         self.accompanist.retime(settings.ahead, in_form, lineup.waits(settings, self.chosen))
         return self.accompanist.rearrange(now, lineup.arrangement(settings), harmonizer)
@@ -195,35 +177,3 @@ class Rig:
         self._song.move_to(settings.key)
         if practice := self.practice:
             practice.set(settings.tempo or practice.song.tempo, shift_to(practice.song, settings.key))
-
-
-def _fields(order: Order) -> dict[str, Any]:
-    try:
-        return dict(json.loads(order.value or "{}").items())
-    except (AttributeError, RecursionError, ValueError):
-        raise SidemanError(f"the order {order.name!r} is damaged") from None
-
-
-def _song(order: Order) -> Song:
-    if not (song := song_file.from_json(_fields(order))).chords:
-        raise SidemanError("the song has no chords")
-    return song
-
-
-def _plan(order: Order, beats: int) -> Plan:
-    fields = _fields(order)
-
-    def beat(value: object) -> int:
-        return int(decimal(str(value), "a beat of the song", 0, beats - 1))
-
-    match fields.get("loop"):
-        case None:
-            loop = None
-        case [first, last] if beat(first) <= beat(last):
-            loop = beat(first), beat(last)
-        case _:
-            raise SidemanError("a loop goes from one bar to the same or a later one")
-    start = None if fields.get("start") is None else beat(fields["start"])
-    faster = decimal(str(fields.get("faster", 0)), "a change of tempo", -60, 60, "bpm")
-    up = int(decimal(str(fields.get("up", 0)), "a number of semitones", -12, 12))
-    return Plan(start, loop, faster, up, fields.get("tune") is True)

@@ -44,9 +44,9 @@ class Recalled(dict[int, Song]):
 class IndexRecogniser:
     def __init__(self, books: Sequence[Songbook], doubt: float = DOUBT) -> None:
         self._doubt = doubt
-        self.restock(books)
+        self.use_books(books)
 
-    def restock(self, books: Sequence[Songbook]) -> None:
+    def use_books(self, books: Sequence[Songbook]) -> None:
         """Of songs that are the same so far, the one in the earliest book wins."""
         self._books = [book for book in books if len(book.notes)]
         self._needed = self._doubt + math.log(sum(len(book.indexed) for book in books) + 1)

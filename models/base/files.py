@@ -14,6 +14,11 @@ def data_folder() -> Path:
     return platformdirs.user_data_path("sideman")
 
 
+def as_folders(setting: str) -> tuple[Path, ...]:
+    """Returns the folders that a setting such as `songbook` names."""
+    return tuple(Path(name) for name in setting.split(" | ") if name)
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Writes a draft and renames it. A file that is replaced keeps its mode, and a link to it stays a link."""
     path = path.resolve()
@@ -34,10 +39,10 @@ def unused(path: Path) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def move_aside(path: Path, folder: Path, companions: Iterable[Path] = ()) -> Path:
+def move_aside(path: Path, folder: Path, sidecars: Iterable[Path] = ()) -> Path:
     """Moves a file into a folder, with any that share its stem, and returns where it now is."""
     folder.mkdir(parents=True, exist_ok=True)
     target = unused(folder / path.name)
-    for file in path, *companions:
+    for file in path, *sidecars:
         shutil.move(file, target.with_suffix(file.suffix))
     return target

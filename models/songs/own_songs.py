@@ -157,8 +157,8 @@ def _write_over(entry: Entry, song: Song) -> None:
 
 
 def _move(path: Path, folder: Path) -> Path:
-    companions = [sidecar(path, suffix) for suffix in SIDECARS if path.suffix != song_file.SUFFIX]
-    return move_aside(path, folder, filter(None, companions))
+    sidecars = [sidecar(path, suffix) for suffix in SIDECARS if path.suffix != song_file.SUFFIX]
+    return move_aside(path, folder, filter(None, sidecars))
 
 
 def _keep_earlier(song: Song, version: str) -> None:

@@ -12,9 +12,10 @@ from sideman.engine.midi.sounding import PEDALS, Sounding
 from sideman.engine.theory.keys import Key
 from sideman.engine.time.units import MILLISECOND
 from sideman.models.base.text_files import switch
-from sideman.models.songs import song_file
+from sideman.models.songs import repertoire, song_file
 from sideman.models.store import patterns, styles
 from sideman.realtime import lineup
+from sideman.realtime.live import buttons
 from sideman.realtime.live.bindings import Bindings
 from sideman.realtime.live.dispatcher import NOTICE, Dispatcher
 from sideman.realtime.live.mixer import Mix
@@ -104,7 +105,7 @@ class Controls:
                     self._audio_latency = int(milliseconds)
                 case ["songbook", path]:
                     with contextlib.suppress(OSError):  # A later one has taken its place.
-                        lineup.restock(self._dispatcher.rig.settings, Path(path))
+                        lineup.use_books(self._dispatcher.rig.settings, Path(path))
                 case ["order", name, value]:
                     self._order(self._dispatcher.now, name, value)
         if had_page and not self._messenger.has_page:
@@ -140,8 +141,6 @@ class Controls:
         """Returns the order that gives a song that was named those of its own settings which the player left open."""
         if not (song := self._rig.chosen):
             return []
-        from sideman.models.songs import repertoire  # Few runs need its lock, which is slow to import.
-
         try:
             given, own = self._rig.settings.as_text(), repertoire.remembered(song.title)
         except SidemanError as error:
@@ -171,7 +170,7 @@ class Controls:
             elif name == "forget":
                 self._forget(read_order(value))
             else:
-                self._carry_out(self._dispatcher.rig.resolve(Order(now, name, value), self._choices))
+                self._carry_out(buttons.resolve(Order(now, name, value), self._dispatcher.rig, self._choices))
         except SidemanError as error:
             self._messenger.say(str(error))
         self._show_status()

@@ -15,8 +15,8 @@ from aiohttp import web
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.events import TRY_CHORD, Cue
 from sideman.engine.theory.song import LEARNED
-from sideman.realtime.stage.desk import Desk
 from sideman.realtime.stage.heard_bars import HeardBars
+from sideman.realtime.stage.job_runner import JobRunner
 from sideman.realtime.stage.relay import Relay, Row
 from sideman.realtime.workshop.jobs import Job, call_with, sentence
 
@@ -25,8 +25,8 @@ LINGERING = 2  # bars by ear, for which the chart of a song that was let go stay
 MOST_UNDONE = 50  # earlier versions that are kept
 
 
-def add(app: web.Application, relay: Relay, desk: Desk) -> None:
-    charts = Charts(relay, desk)
+def add(app: web.Application, relay: Relay, jobs: JobRunner) -> None:
+    charts = Charts(relay, jobs)
     relay.loop_listeners.append(charts.follow)
     relay.scene.on_change = charts.refresh
     for work in (charts.choose, charts.practise, charts.suggest, charts.correct, charts.restore, charts.undo):
@@ -34,8 +34,8 @@ def add(app: web.Application, relay: Relay, desk: Desk) -> None:
 
 
 class Charts:
-    def __init__(self, relay: Relay, desk: Desk) -> None:
-        self._relay, self._desk, self._heard, self._turn = relay, desk, HeardBars(), asyncio.Lock()
+    def __init__(self, relay: Relay, jobs: JobRunner) -> None:
+        self._relay, self._jobs, self._heard, self._turn = relay, jobs, HeardBars(), asyncio.Lock()
         self._songs: dict[str, Fields | None] = dict.fromkeys(("practice", "followed", "chosen", "last"))
         self._remembered: tuple[str, dict[str, str]] = "", {}  # the title of the song that is shown, and its settings
         self._pattern: str | None = None  # that the band has been given, for a song that it recognised
@@ -63,7 +63,7 @@ class Charts:
             case [_, "order", Cue.NOT_THIS_SONG, _]:
                 self._forget_last()
             case [_, "order", Cue.NEXT_SONG | Cue.PREVIOUS_SONG as cue, _]:
-                self._desk.start(self._step(1 if cue == Cue.NEXT_SONG else -1))
+                self._jobs.start(self._step(1 if cue == Cue.NEXT_SONG else -1))
             case [_, "song", _, song]:
                 songs["followed"] = songs["last"] = song
                 self._heard.clear()
@@ -83,7 +83,7 @@ class Charts:
         """Has the chart drawn again, once for however many changes come meanwhile."""
         if not self._is_stale:
             self._is_stale = True
-            self._desk.start(self._draw())
+            self._jobs.start(self._draw())
 
     async def respond(self, work: Callable[..., Awaitable[object]], request: web.Request) -> web.Response:
         try:
@@ -205,4 +205,4 @@ class Charts:
         self._relay.to_loop("order", name, json.dumps(value, separators=(",", ":")) if value else "")
 
     async def _ask(self, job: str, **arguments: object) -> Any:
-        return await self._desk.ask(Job(f"chart_songs.{job}"), **arguments)
+        return await self._jobs.ask(Job(f"chart_songs.{job}"), **arguments)

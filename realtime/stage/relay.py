@@ -94,7 +94,7 @@ class Relay:
         page = Page(request, socket)
         sending = asyncio.create_task(page.keep_sending())
         page.send(json.dumps(self.scene.catch_up()))
-        self._seat(page, audible=False)
+        self._rank(page, audible=False)
         try:
             async for message in socket:
                 if message.type is WSMsgType.TEXT:
@@ -119,7 +119,7 @@ class Relay:
             case ["order", str(name), str(value)] if value.isprintable():
                 self.to_loop("order", name, value)
             case ["audible", bool(audible)]:
-                self._seat(page, audible)
+                self._rank(page, audible)
             case ["dismiss", str(warning)]:
                 self.to_pages("dismiss", warning)
             case _:
@@ -132,7 +132,7 @@ class Relay:
             for page in self._pages:
                 page.send(rows)
 
-    def _seat(self, page: Page, audible: bool) -> None:
+    def _rank(self, page: Page, audible: bool) -> None:
         """Gives the band to the page that was used last, of those that can sound it. This computer's own come first."""
         page.is_audible, others = audible, [other for other in self._pages if other is not page]
         in_turn = [*others, page] if audible else [page, *others]

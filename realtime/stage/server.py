@@ -15,8 +15,8 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from sideman.realtime.stage import charts, guard, instruments, microphone, restocking, sharing
-from sideman.realtime.stage.desk import LARGEST_REQUEST, Desk
+from sideman.realtime.stage import charts, guard, instruments, microphone, sharing, songbook_watcher
+from sideman.realtime.stage.job_runner import LARGEST_REQUEST, JobRunner
 from sideman.realtime.stage.relay import Relay
 from sideman.realtime.workshop.routes import ROUTES
 
@@ -37,11 +37,11 @@ async def run(
     address, *links = (f"http://{host}{root}" for host in hosts)
 
     relay = Relay(writer)
-    desk = Desk(relay)
-    app = _application(relay, desk, "".join(links))
-    charts.add(app, relay, desk)
+    jobs = JobRunner(relay)
+    app = _application(relay, jobs, "".join(links))
+    charts.add(app, relay, jobs)
     microphone.add(app, sound)
-    desk.add_routes(app, instruments.ROUTES)
+    jobs.add_routes(app, instruments.ROUTES)
     if shared:
         inner, app = app, web.Application(client_max_size=LARGEST_REQUEST)
         app.add_subapp(root, inner)
@@ -54,10 +54,10 @@ async def run(
             await web.SockSite(runner, listener).start()
         news = [sharing.invitation(*links) if links else sharing.NO_NETWORK] if shared is not None else []
         writer.write(" ".join([address, *map(json.dumps, news)]).encode() + b"\n")
-        desk.start(restocking.keep_stocked(relay, desk))
+        jobs.start(songbook_watcher.watch(relay, jobs))
         await relay.follow_loop(reader, partial(_open_browser, address))
     finally:
-        desk.close()
+        jobs.close()
         await runner.cleanup()
 
 
@@ -73,7 +73,7 @@ def _listen(address: str, port: int) -> socket.socket:
         return socket.create_server((address, 0))
 
 
-def _application(relay: Relay, desk: Desk, link: str) -> web.Application:
+def _application(relay: Relay, jobs: JobRunner, link: str) -> web.Application:
     async def shared_link(_: web.Request) -> web.Response:
         return web.json_response(link)
 
@@ -85,7 +85,7 @@ def _application(relay: Relay, desk: Desk, link: str) -> web.Application:
     app.add_routes(web.get(f"/{path.name}", partial(_file, path)) for path in PAGE.iterdir() if path.suffix in TYPES)
     app.router.add_get("/socket", relay.follow_page)
     app.add_routes([web.get("/api/share", shared_link), web.get("/api/share.svg", shared_code)])
-    desk.add_routes(app, ROUTES)
+    jobs.add_routes(app, ROUTES)
     return app
 
 

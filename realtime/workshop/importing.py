@@ -41,9 +41,9 @@ def _read(sources: Sequence[str]) -> Iterator[Corpus]:
         except (SidemanError, OSError) as error:
             yield Corpus([], [Refusal(source[:200], explain(error))])
     midi = {str(path): path for path in files if path.suffix.lower() in MIDI}
-    companions = {sidecar(path, suffix) for path in midi.values() for suffix in SIDECARS}
+    sidecars = {sidecar(path, suffix) for path in midi.values() for suffix in SIDECARS}
     played = dict.fromkeys(path for path in files if path.suffix.lower() == take.SUFFIX)
-    found, refusals = read_files(path for path in files if path not in played and path not in companions)
+    found, refusals = read_files(path for path in files if path not in played and path not in sidecars)
     played |= dict.fromkeys(midi[name] for name, reason in refusals if name in midi and _is_free(midi[name], reason))
     yield Corpus(found, [refusal for refusal in refusals if midi.get(refusal.name) not in played])
     yield from map(_read_played, played)

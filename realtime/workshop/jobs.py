@@ -8,7 +8,6 @@ import importlib
 import inspect
 import json
 from collections.abc import Callable
-from pathlib import Path
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
@@ -69,8 +68,3 @@ def sentence(error: SidemanError | OSError) -> str:
     """Returns what went wrong, for the page."""
     text = (isinstance(error, OSError) and error.strerror) or str(error)
     return text[:1].upper() + text[1:]
-
-
-def as_folders(songbook: str) -> tuple[Path, ...]:
-    """Returns the folders that the setting `songbook` names."""
-    return tuple(Path(name) for name in songbook.split(" | ") if name)

@@ -1,6 +1,8 @@
-"""Lists the jobs that the page may ask for, by method and address. The stage imports this, and none of the jobs."""
+"""Lists the jobs that the page may ask for, by method and address. The stage imports this, and none of the jobs.
 
-from sideman.realtime.workshop import chart_routes
+Those that concern the band's song go by way of `stage.charts` instead.
+"""
+
 from sideman.realtime.workshop.jobs import Job
 
 ROUTES = {
@@ -25,5 +27,6 @@ ROUTES = {
     "POST api/takes/keep": Job("takes.keep", is_slow=True),
     "POST api/takes/delete": Job("takes.delete"),
     "POST api/takes/bring-back": Job("takes.bring_back"),
-    **chart_routes.ROUTES,
+    "POST api/typed/check": Job("chart_typing.check"),
+    "POST api/songs/typed": Job("chart_typing.add"),
 }

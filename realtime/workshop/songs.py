@@ -88,7 +88,7 @@ def download(title: str, ending: str, folders: Folders, soundfont: Path | None) 
     return Download(song.title + suffix, render_song(song, suffix, soundfont))
 
 
-def stock(path: str, folders: Folders) -> None:
+def write_books(path: str, folders: Folders) -> None:
     """Writes the songbooks for the running band. This brings their cache up to date too, for the next start."""
     mapped_books.write(library.books(folders), Path(path))
 

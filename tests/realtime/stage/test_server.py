@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from stage_alone import stage_alone
 from studio import tab
 
-from sideman.realtime.stage.desk import LARGEST_REQUEST, LARGEST_UPLOAD
+from sideman.realtime.stage.job_runner import LARGEST_REQUEST, LARGEST_UPLOAD
 from sideman.realtime.workshop.routes import ROUTES
 
 EVERY_ROUTE = [*ROUTES, *(f"GET {path}" for path in ("", "stage.js", "socket", "microphone", "api/share.svg", "none"))]

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sideman.engine.base.errors import SidemanError
+from sideman.models.base.conflicts import ConflictError
 from sideman.realtime.system import signals
 from sideman.realtime.workshop import jobs
 
@@ -34,7 +35,7 @@ def failure(status: int, reason: str) -> Answer:
     return Answer(status, json.dumps(reason).encode())
 
 
-class Lane:
+class JobProcess:
     """Does one job at a time. Its process starts with the first job, and again if it has died."""
 
     def __init__(self) -> None:
@@ -98,8 +99,6 @@ def _leave_with_parent() -> None:
 
 
 def _answer(function: str, given: dict[str, Any], supplied: dict[str, Any], out: Path) -> Answer:
-    from sideman.models.base.conflicts import ConflictError  # The stage's own process starts sooner without this.
-
     try:
         result = jobs.call(function, given, supplied)
         if isinstance(result, jobs.Download):

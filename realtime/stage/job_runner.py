@@ -16,19 +16,20 @@ from urllib.parse import quote
 from aiohttp import hdrs, web
 
 from sideman.engine.base.errors import SidemanError
-from sideman.realtime.stage.lanes import Answer, Lane, failure
+from sideman.models.base.files import as_folders
+from sideman.realtime.stage.job_process import Answer, JobProcess, failure
 from sideman.realtime.stage.relay import Relay, Row
-from sideman.realtime.workshop.jobs import Job, as_folders
+from sideman.realtime.workshop.jobs import Job
 
 LARGEST_REQUEST, LARGEST_UPLOAD, CHUNK = 2**20, 32 * 2**20, 2**16  # bytes
 LONGEST_NAME = 60  # A download's name has at most this many letters before its ending.
 
 
-class Desk:
+class JobRunner:
     def __init__(self, relay: Relay) -> None:
         self._soundfont: Path | None = None
         self.folders: tuple[Path, ...] = ()  # These are the folders of --songbook, once the live loop has said them.
-        self._relay, self._lanes, self._tasks = relay, (Lane(), Lane()), set[asyncio.Task[None]]()
+        self._relay, self._processes, self._tasks = relay, (JobProcess(), JobProcess()), set[asyncio.Task[None]]()
         relay.loop_listeners.append(self._follow)
 
     def add_routes(self, app: web.Application, routes: dict[str, Job]) -> None:
@@ -38,7 +39,7 @@ class Desk:
 
     async def ask(self, job: Job, **arguments: object) -> Any:
         """Runs a job for the stage itself, and returns its result or raises a SidemanError."""
-        answer = await self._lanes[job.is_slow].run(job.function, arguments, {"folders": self.folders}, Path())
+        answer = await self._processes[job.is_slow].run(job.function, arguments, {"folders": self.folders}, Path())
         if answer.status != HTTPStatus.OK:
             raise SidemanError(json.loads(answer.body))
         return json.loads(answer.body)
@@ -58,8 +59,8 @@ class Desk:
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        for lane in self._lanes:
-            lane.close()
+        for process in self._processes:
+            process.close()
 
     def _follow(self, row: Row) -> None:
         if row[1] == "status":
@@ -81,7 +82,7 @@ class Desk:
             except (RecursionError, TypeError, ValueError):
                 return _as_response(failure(HTTPStatus.BAD_REQUEST, "The request cannot be read"))
             supplied = {"folders": self.folders, "soundfont": self._soundfont, "upload": upload}
-            answer = await self._lanes[job.is_slow].run(job.function, given, supplied, out)
+            answer = await self._processes[job.is_slow].run(job.function, given, supplied, out)
             if request.method != hdrs.METH_GET and answer.status == HTTPStatus.OK:
                 self._relay.to_pages("changed", _subject(request))
             return await _send(request, json.loads(answer.body), out) if answer.is_download else _as_response(answer)

@@ -10,23 +10,23 @@ from pathlib import Path
 
 from sideman.engine.base.errors import SidemanError
 from sideman.models.base.files import data_folder
-from sideman.realtime.stage.desk import Desk
+from sideman.realtime.stage.job_runner import JobRunner
 from sideman.realtime.stage.relay import Relay
 from sideman.realtime.workshop.jobs import Job
 
 PAUSE = 0.5  # seconds between looks
-KEPT = 2  # The band may be using the last of these files but one. Whoever lets go of a file last has to free it.
+KEPT = 2  # So many files stay, so that the live process is never the last to hold one, and so has none to free.
 
 
-async def keep_stocked(relay: Relay, desk: Desk) -> None:
-    started, stocked = time.time(), dict[Path, float]()
+async def watch(relay: Relay, jobs: JobRunner) -> None:
+    started, sent = time.time(), dict[Path, float]()
     with tempfile.TemporaryDirectory(prefix="sideman-", ignore_cleanup_errors=True) as folder:
         for number in count():
-            while (changes := await asyncio.to_thread(_changes, desk.folders, started)) == stocked:
+            while (changes := await asyncio.to_thread(_changes, jobs.folders, started)) == sent:
                 await asyncio.sleep(PAUSE)
-            stocked, path = changes, str(Path(folder, str(number)))
+            sent, path = changes, str(Path(folder, str(number)))
             try:
-                await desk.ask(Job("songs.stock", is_slow=True), path=path)
+                await jobs.ask(Job("songs.write_books", is_slow=True), path=path)
             except SidemanError as error:
                 relay.to_pages("say", f"The band does not know the latest songs. {error}")
                 continue
