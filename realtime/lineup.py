@@ -145,6 +145,11 @@ def recogniser(settings: Settings) -> Recogniser | None:
     return _index(as_folders(settings.songbook)) if uses_songs(settings) and settings.song in (None, AUTO) else None
 
 
+def put_away(settings: Settings) -> Settings:
+    """Returns the settings without any song that they name."""
+    return settings if settings.song in (AUTO, NONE) else replace(settings, song=None)
+
+
 def learns(settings: Settings) -> bool:
     return settings.song in (None, AUTO, NONE) and not form_filter(settings)
 

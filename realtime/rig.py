@@ -1,7 +1,6 @@
 """Changes an accompanist's settings and song while it plays. Live play and replay both go through it."""
 
 import json
-from dataclasses import replace
 
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.events import TRY_CHORD, Action, Cue, Event, Order
@@ -17,7 +16,7 @@ from sideman.engine.theory.song import Song
 from sideman.models.songs import song_orders
 from sideman.models.store import patterns
 from sideman.realtime import lineup
-from sideman.realtime.settings import AUTO, NONE, Settings
+from sideman.realtime.settings import AUTO, Settings
 
 HARMONIC = "style", "key", "chords", "changes", "solo"
 CHANGEABLE = *HARMONIC, "pattern", "voicing", "mute", "transpose", "delay"
@@ -80,6 +79,7 @@ class Rig:
         if self._planned and order.name in HARMONIC:
             return []
         settings = self.settings.changed({order.name: order.value})
+        lineup.arrangement(settings)  # A pattern's file may be faulty, and then nothing must have changed.
         harmonizer, actions = None, []
         if order.name in HARMONIC and settings != self.settings:
             harmonizer = lineup.with_song(settings, self._song)
@@ -88,7 +88,6 @@ class Rig:
             learned = self._song.follower and self._song.follower.song.is_learned
             if learned or not (self.chosen or lineup.uses_songs(settings)):  # A learned tune has the old chords.
                 actions = self.accompanist.hear(Order(order.time, Cue.NOT_THIS_SONG))
-        lineup.arrangement(settings)  # A pattern's file may be faulty.
         self.settings = settings
         self.song_settings.pop(order.name, None)
         return actions + self._apply(order.time, None if self.practice else harmonizer)
@@ -96,8 +95,8 @@ class Rig:
     def _choose(self, order: Order) -> list[Action]:
         """Puts a song on the stand or, with none, goes back to listening for any."""
         song = song_orders.song(order) if order.value else None
-        if not song and self.settings.song not in (AUTO, NONE):
-            self.settings = replace(self.settings, song=None)
+        if not song:
+            self.settings = lineup.put_away(self.settings)
         if not song and self._song.recogniser is None:
             self._song.recogniser = lineup.current_song(self.settings, self._held).recogniser
         self._song.told, self._given, self.song_settings = song, {SONG: order.value}, {}

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import platformdirs
 
@@ -19,14 +20,23 @@ def as_folders(setting: str) -> tuple[Path, ...]:
     return tuple(Path(name) for name in setting.split(" | ") if name)
 
 
+def scratch_folder() -> TemporaryDirectory[str]:
+    """Makes a temporary folder. Windows will not delete a file that is open, which is no reason to fail."""
+    return TemporaryDirectory(prefix="sideman-", ignore_cleanup_errors=True)
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Writes a draft and renames it. A file that is replaced keeps its mode, and a link to it stays a link."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".sideman-{os.getpid()}.part")
     try:
-        draft.write_bytes(content)
-        if path.exists():
+        with draft.open("wb") as file:
+            file.write(content)
+            if is_replaced := path.exists():  # A power cut must not leave an empty file in the old one's place.
+                file.flush()
+                os.fsync(file.fileno())
+        if is_replaced:
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:

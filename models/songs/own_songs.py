@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sideman.engine.base.errors import SidemanError
+from sideman.engine.songs.current import is_version
 from sideman.engine.songs.songbook import Songbook
 from sideman.engine.theory.song import Song
 from sideman.models.base.conflicts import ConflictError, changing, version_of
@@ -19,7 +20,7 @@ from sideman.models.songs.reading import read_one
 from sideman.models.songs.shelf import Entry, watched
 
 LONGEST_NAME = 50  # A file's name has at most this many letters of its song's title.
-MOST_EARLIER = 500  # So many of the songs' earlier versions are kept, for undoing.
+MOST_EARLIER = 500  # So many of the songs' earlier versions are kept, for a user who looks for one.
 
 
 class Stored(NamedTuple):
@@ -54,7 +55,8 @@ def add(songs: Sequence[Song]) -> list[tuple[str, bool]]:
 def save(song: Song, version: str, folders: Sequence[Path] = ()) -> str:
     """Replaces the song with that title, unless it has changed since that version. Returns the new version.
 
-    A shipped song gets the user's own copy, which goes again if it becomes the same as the shipped one.
+    A shipped song gets the user's own copy, which goes again if it becomes the same as the shipped one. Another tune
+    that only has its title is moved aside then, as a removed song is.
     """
     with changing():
         entry, owner = _changeable(song.title, folders)
@@ -67,18 +69,13 @@ def save(song: Song, version: str, folders: Sequence[Path] = ()) -> str:
             if _version(song) != version:
                 _write_new(song, _identity(song))
         elif shipped and entry.file.endswith(song_file.SUFFIX) and _version(song) == _version(_whole(shipped)):
-            Path(entry.file).unlink()
+            if is_version(before, song):
+                Path(entry.file).unlink()
+            else:
+                _move(Path(entry.file), removed_folder())
         else:
             _write_over(entry, song)
         return _version(song)
-
-
-def revert(title: str, version: str, earlier: str, folders: Sequence[Path] = ()) -> str:
-    """Takes a song from its present version to one that it had before."""
-    kept = {path.stem: path for path in _earlier_folder().glob("*")}
-    if earlier not in kept:
-        raise SidemanError("that version of the song is no longer kept")
-    return save(replace(song_file.read(kept[earlier]), title=title), version, folders)
 
 
 def rename(title: str, wanted: str, folders: Sequence[Path] = ()) -> str:
@@ -92,8 +89,8 @@ def rename(title: str, wanted: str, folders: Sequence[Path] = ()) -> str:
         for folder in *folders, library.own_folder():
             if (other := watched(folder, PATIENCE).by_title.get(titles.plain(new))) and other is not entry:
                 raise SidemanError(f'there is already a song called "{other.title}"')
-        repertoire.follow_renaming(entry.title, new)
-        _write_over(entry, replace(_whole(entry), title=new))
+        with repertoire.renaming(entry.title, new):
+            _write_over(entry, replace(_whole(entry), title=new))
     return new
 
 

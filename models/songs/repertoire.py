@@ -85,12 +85,21 @@ def rename_set(name: str, wanted: str) -> str:
     return new
 
 
-def follow_renaming(old: str, new: str) -> None:
-    with _changing() as (songs, sets):
-        if old in songs:
-            songs[new] = songs.pop(old)
-        for titles in sets.values():
-            titles[:] = [new if plain(title) == plain(old) else title for title in titles]
+@contextmanager
+def renaming(old: str, new: str) -> Iterator[None]:
+    """Gives a song's settings and its places in set lists its new title, and takes that back if the block fails."""
+    with changing():
+        before = read()
+        with _changing() as (songs, sets):
+            if old in songs:
+                songs[new] = songs.pop(old)
+            for titles in sets.values():
+                titles[:] = [new if plain(title) == plain(old) else title for title in titles]
+        try:
+            yield
+        except BaseException:
+            _write(before)
+            raise
 
 
 def _free_name(wanted: str, sets: dict[str, list[str]]) -> str:
@@ -105,5 +114,9 @@ def _free_name(wanted: str, sets: dict[str, list[str]]) -> str:
 def _changing() -> Iterator[Repertoire]:
     with changing():
         yield (found := read())
-        text = json.dumps({"sideman_repertoire": FORMAT, **found._asdict()}, ensure_ascii=False, indent=1)
-        write_whole(path(), f"{text}\n".encode(errors="backslashreplace"))
+        _write(found)
+
+
+def _write(repertoire: Repertoire) -> None:
+    text = json.dumps({"sideman_repertoire": FORMAT, **repertoire._asdict()}, ensure_ascii=False, indent=1)
+    write_whole(path(), f"{text}\n".encode(errors="backslashreplace"))

@@ -42,7 +42,7 @@ class JobProcess:
         self._turn = asyncio.Lock()
         self._process: BaseProcess | None = None
 
-    async def run(self, function: str, given: dict[str, Any], supplied: dict[str, Any], out: Path) -> Answer:
+    async def run(self, function: str, given: dict[str, Any], supplied: dict[str, Any], out: Path | None) -> Answer:
         """A download is written to `out`, since a large one would hold this process up on its way through."""
         async with self._turn:
             return await asyncio.to_thread(self._exchange, (function, given, supplied, out))
@@ -83,7 +83,7 @@ def _serve(pipe: Connection) -> None:
     multiprocessing.set_start_method(None, force=True)  # Its own helpers may start in the system's usual way.
     gc.set_threshold(YOUNG_OBJECTS)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    with contextlib.suppress(EOFError, OSError), Path(os.devnull).open("w") as nowhere:
+    with contextlib.suppress(EOFError, OSError), Path(os.devnull).open("w", errors="replace") as nowhere:
         while True:
             job = pipe.recv()
             with contextlib.redirect_stderr(nowhere):  # Progress bars are not for the terminal that shows the music.
@@ -98,10 +98,10 @@ def _leave_with_parent() -> None:
         os._exit(0)
 
 
-def _answer(function: str, given: dict[str, Any], supplied: dict[str, Any], out: Path) -> Answer:
+def _answer(function: str, given: dict[str, Any], supplied: dict[str, Any], out: Path | None) -> Answer:
     try:
         result = jobs.call(function, given, supplied)
-        if isinstance(result, jobs.Download):
+        if out and isinstance(result, jobs.Download):
             out.write_bytes(result.content)
             return Answer(HTTPStatus.OK, json.dumps(result.name).encode(), is_download=True)
         return Answer(HTTPStatus.OK, json.dumps(result).encode())

@@ -4,9 +4,8 @@ import asyncio
 import json
 import mimetypes
 import re
-import tempfile
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
@@ -16,10 +15,10 @@ from urllib.parse import quote
 from aiohttp import hdrs, web
 
 from sideman.engine.base.errors import SidemanError
-from sideman.models.base.files import as_folders
+from sideman.models.base.files import as_folders, scratch_folder
 from sideman.realtime.stage.job_process import Answer, JobProcess, failure
 from sideman.realtime.stage.relay import Relay, Row
-from sideman.realtime.workshop.jobs import Job
+from sideman.realtime.workshop.jobs import Job, sentence
 
 LARGEST_REQUEST, LARGEST_UPLOAD, CHUNK = 2**20, 32 * 2**20, 2**16  # bytes
 LONGEST_NAME = 60  # A download's name has at most this many letters before its ending.
@@ -39,7 +38,7 @@ class JobRunner:
 
     async def ask(self, job: Job, **arguments: object) -> Any:
         """Runs a job for the stage itself, and returns its result or raises a SidemanError."""
-        answer = await self._processes[job.is_slow].run(job.function, arguments, {"folders": self.folders}, Path())
+        answer = await self._processes[job.is_slow].run(job.function, arguments, {"folders": self.folders}, None)
         if answer.status != HTTPStatus.OK:
             raise SidemanError(json.loads(answer.body))
         return json.loads(answer.body)
@@ -68,30 +67,38 @@ class JobRunner:
             self._soundfont = Path(font) if (font := row[2].get("soundfont")) else None
 
     async def _respond(self, job: Job, request: web.Request) -> web.StreamResponse:
-        async with _scratch_folder() as folder:
-            upload, out = Path(folder, "upload"), Path(folder, "download")
-            given: Any = dict(request.query)
-            try:
-                if job.takes_upload:
-                    await _receive(request, upload)
-                elif request.can_read_body:
-                    given |= json.loads(await request.read())
-            except web.HTTPRequestEntityTooLarge as error:
-                limit = (LARGEST_UPLOAD if job.takes_upload else LARGEST_REQUEST) >> 20
-                return _as_response(failure(error.status, f"It is larger than the limit of {limit} MB"))
-            except (RecursionError, TypeError, ValueError):
-                return _as_response(failure(HTTPStatus.BAD_REQUEST, "The request cannot be read"))
-            supplied = {"folders": self.folders, "soundfont": self._soundfont, "upload": upload}
-            answer = await self._processes[job.is_slow].run(job.function, given, supplied, out)
-            if request.method != hdrs.METH_GET and answer.status == HTTPStatus.OK:
-                self._relay.to_pages("changed", _subject(request))
-            return await _send(request, json.loads(answer.body), out) if answer.is_download else _as_response(answer)
+        """A quick job gets no folder, so that it still works when the disk is full."""
+        try:
+            async with _folder_in_background() if job.is_slow else nullcontext("") as folder:
+                return await self._run(job, request, Path(folder, "upload"), Path(folder, "download"))
+        except ConnectionError:
+            raise
+        except OSError as error:
+            return _as_response(failure(HTTPStatus.INSUFFICIENT_STORAGE, sentence(error)))
+
+    async def _run(self, job: Job, request: web.Request, upload: Path, out: Path) -> web.StreamResponse:
+        given: Any = dict(request.query)
+        try:
+            if job.takes_upload:
+                await _receive(request, upload)
+            elif request.can_read_body:
+                given |= json.loads(await request.read())
+        except web.HTTPRequestEntityTooLarge as error:
+            limit = (LARGEST_UPLOAD if job.takes_upload else LARGEST_REQUEST) >> 20
+            return _as_response(failure(error.status, f"It is larger than the limit of {limit} MB"))
+        except (RecursionError, TypeError, ValueError):
+            return _as_response(failure(HTTPStatus.BAD_REQUEST, "The request cannot be read"))
+        supplied = {"folders": self.folders, "soundfont": self._soundfont, "upload": upload}
+        answer = await self._processes[job.is_slow].run(job.function, given, supplied, out if job.is_slow else None)
+        if request.method != hdrs.METH_GET and answer.status == HTTPStatus.OK:
+            self._relay.to_pages("changed", _subject(request))
+        return await _send(request, json.loads(answer.body), out) if answer.is_download else _as_response(answer)
 
 
 @asynccontextmanager
-async def _scratch_folder() -> AsyncIterator[str]:
+async def _folder_in_background() -> AsyncIterator[str]:
     """The disk is left to other threads, since this one has notes to relay."""
-    folder = await asyncio.to_thread(tempfile.TemporaryDirectory, prefix="sideman-", ignore_cleanup_errors=True)
+    folder = await asyncio.to_thread(scratch_folder)
     try:
         yield folder.name
     finally:

@@ -2,33 +2,33 @@
 
 import asyncio
 import contextlib
-import tempfile
 import time
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
 from sideman.engine.base.errors import SidemanError
-from sideman.models.base.files import data_folder
+from sideman.models.base.files import data_folder, scratch_folder
 from sideman.realtime.stage.job_runner import JobRunner
 from sideman.realtime.stage.relay import Relay
-from sideman.realtime.workshop.jobs import Job
+from sideman.realtime.workshop.jobs import Job, sentence
 
 PAUSE = 0.5  # seconds between looks
 KEPT = 2  # So many files stay, so that the live process is never the last to hold one, and so has none to free.
 
 
 async def watch(relay: Relay, jobs: JobRunner) -> None:
-    started, sent = time.time(), dict[Path, float]()
-    with tempfile.TemporaryDirectory(prefix="sideman-", ignore_cleanup_errors=True) as folder:
+    started, sent, folder = time.time(), dict[Path, float](), ""
+    with contextlib.ExitStack() as stack:
         for number in count():
             while (changes := await asyncio.to_thread(_changes, jobs.folders, started)) == sent:
                 await asyncio.sleep(PAUSE)
-            sent, path = changes, str(Path(folder, str(number)))
+            sent = changes
             try:
-                await jobs.ask(Job("songs.write_books", is_slow=True), path=path)
-            except SidemanError as error:
-                relay.to_pages("say", f"The band does not know the latest songs. {error}")
+                folder = folder or stack.enter_context(scratch_folder())
+                await jobs.ask(Job("songs.write_books", is_slow=True), path=(path := str(Path(folder, str(number)))))
+            except (OSError, SidemanError) as error:
+                relay.to_pages("say", f"The band does not know the latest songs. {sentence(error)}")
                 continue
             relay.to_loop("songbook", path)
             relay.to_pages("changed", "songbook")

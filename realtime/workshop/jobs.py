@@ -16,7 +16,7 @@ from sideman.engine.base.errors import SidemanError
 
 class Job(NamedTuple):
     function: str  # This is its module in the workshop and its name, as in "songs.rename".
-    is_slow: bool = False  # A job that may take seconds runs in another process than the quick ones.
+    is_slow: bool = False  # Slow jobs have a process of their own. Only they may take uploads or return downloads.
     takes_upload: bool = False
 
 

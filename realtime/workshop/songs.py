@@ -2,7 +2,6 @@
 
 import math
 import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from typing import Any
 
 from sideman.engine.base.errors import SidemanError
 from sideman.models.base.conflicts import ConflictError, version_of
+from sideman.models.base.files import scratch_folder
 from sideman.models.base.text_files import one_of, title_of
 from sideman.models.corpus.sequenced import SIDECARS
 from sideman.models.songs import library, mapped_books, own_songs, repertoire, song_file, titles
@@ -42,7 +42,7 @@ def described(entry: Entry, owner: Owner, remembered: dict[str, dict[str, str]])
 
 
 def add_files(upload: Path) -> dict[str, object]:
-    with tempfile.TemporaryDirectory(prefix="sideman-") as folder:
+    with scratch_folder() as folder:
         return _add(list(map(str, uploads.unpack(upload, Path(folder)))), folder + os.sep)
 
 

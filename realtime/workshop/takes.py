@@ -1,6 +1,5 @@
 """Does the page's jobs on what has been played."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from sideman.engine.base.errors import SidemanError
 from sideman.engine.time.units import SECOND
+from sideman.models.base.files import scratch_folder
 from sideman.models.songs import own_songs, titles
 from sideman.realtime.takes import history, tunes
 from sideman.realtime.workshop import downloads
@@ -77,6 +77,6 @@ def _described(played: history.Played) -> dict[str, object]:
 
 @contextmanager
 def _alone(played: history.Played) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="sideman-") as folder:
+    with scratch_folder() as folder:
         (path := Path(folder, "tune.take")).write_bytes(tunes.excerpt(played.path.read_bytes(), played.tune))
         yield path

@@ -1,4 +1,6 @@
+import errno
 import multiprocessing
+import os
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -34,14 +36,12 @@ def test_a_shipped_song_gets_a_copy_which_can_be_undone_redone_and_restored():
     changed = own_songs.save(with_root(song, 0, 1), shipped)
     assert (owner, own_songs.read("Song 1")[1:]) == ("shipped", (changed, "copy"))
     assert library.find("song 1").chords[0].root == 1
-    assert own_songs.revert("Song 1", changed, shipped) == shipped
+    assert own_songs.save(song, changed) == shipped
     assert own_songs.read("Song 1").owner == "shipped"
-    assert own_songs.revert("Song 1", shipped, changed) == changed
+    assert own_songs.save(with_root(song, 0, 1), shipped) == changed
     aside = own_songs.remove("Song 1")
     assert own_songs.read("Song 1").version == shipped
     assert (own_songs.bring_back(aside), own_songs.read("Song 1").version) == ("Song 1", changed)
-    with pytest.raises(SidemanError, match="no longer kept"):
-        own_songs.revert("Song 1", changed, "../songs/x")
 
 
 def test_a_change_to_what_has_since_changed_is_refused():
@@ -87,6 +87,40 @@ def test_a_renamed_song_keeps_its_settings_and_its_places():
     assert own_songs.rename("MINE", "Yours") == "Yours"
     assert repertoire.read() == ({"Yours": {"tempo": "90"}}, {"Gig": ["Yours", "Song 1", "Yours"]})
     assert [entry.title for entry in catalogue().entries] == ["Other", "Song 1", "Yours"]
+
+
+@pytest.mark.parametrize("full_for", [".song", ".json"])
+def test_a_renaming_that_fills_the_disk_leaves_no_set_list_without_its_song(monkeypatch, full_for):
+    own("Mine")
+    repertoire.save_set("Gig", ["Mine"], None)
+
+    def replace_unless_full(draft, path, put=os.replace):
+        if path.suffix == full_for:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        put(draft, path)
+
+    monkeypatch.setattr("pathlib.Path.replace", replace_unless_full)
+    with pytest.raises(OSError, match="No space"):
+        own_songs.rename("Mine", "Ours")
+    assert (repertoire.set_lists(), own_songs.read("Mine").owner) == ({"Gig": ["Mine"]}, "yours")
+
+
+def test_a_song_is_on_the_disk_before_it_takes_the_place_of_its_last_version(monkeypatch):
+    song, version, _ = own("Mine")
+    [path], synced = library.own_folder().iterdir(), []
+    monkeypatch.setattr(os, "fsync", lambda file: synced.append((os.fstat(file).st_size, path.read_bytes())))
+    before = path.read_bytes()
+    own_songs.save(with_root(song, 0, 1), version)
+    assert (path.stat().st_size, before) in synced
+
+
+def test_restoring_a_shipped_song_leaves_another_tune_of_that_title_among_the_removed():
+    shipped = own_songs.read("Song 1").song
+    own_songs.add([other := replace(shipped, melody=shipped.melody[:5])])
+    own_songs.save(shipped, own_songs.read("Song 1").version)
+    assert own_songs.read("Song 1").owner == "shipped"
+    own_songs.bring_back(*own_songs.removed_folder().iterdir())
+    assert len(own_songs.read("Song 1").song.melody) == len(other.melody)
 
 
 def test_a_song_that_comes_back_does_not_take_the_title_of_a_newer_one():

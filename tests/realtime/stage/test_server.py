@@ -1,5 +1,6 @@
 """The checks on every route, the limits, and sharing. Here the shared address is another one of loopback's."""
 
+import errno
 import http.client
 import json
 import os
@@ -111,6 +112,27 @@ def test_a_job_that_is_stuck_holds_up_no_note_and_one_that_dies_is_replaced():
             pass
         job.kill()
         assert (waiting.getresponse().status, ask(address, "GET example.json").status) == (500, 200)
+
+
+def test_with_no_room_for_temporary_files_the_lists_still_open_and_the_rest_says_why(address, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("tempfile.mkdtemp", full)
+    assert ask(address, "GET api/sets").status == 200
+    assert json.loads(ask(address, "POST api/songs/add-link", "irealb://").body) == "No space left on device"
+
+
+@ONLY_LINUX
+def test_the_band_is_sent_a_changed_songbook_whatever_its_files_are_called(tmp_path):
+    (tmp_path / "caf\udce9.chart").write_text("| nonsense |")
+    os.utime(tmp_path, (2**33, 2**33))
+    with stage_alone() as (address, tell), PageSocket(address) as page:
+        tell([0, "status", {"settings": {"songbook": str(tmp_path)}}])
+        rows = []
+        while not (news := [row[1:] for row in rows if row[1] in ("say", "changed")]):
+            rows = json.loads(page.recv())
+        assert news == [["changed", "songbook"]]
 
 
 def test_the_server_imports_nothing_that_is_slow():
