@@ -2,6 +2,8 @@
 
 Give a folder of recordings, each NAME.ogg with NAME.notes. Chromium plays the band, and a PulseAudio server of its own
 brings that back to the microphone, with the melody. The room has no echo, which is the canceller's easiest case.
+
+With --live, `sideman play` hears each melody on its page as it is by default, and the band is then left alone.
 """
 
 import argparse
@@ -19,7 +21,7 @@ from common import some
 from hearing import heard, read, scores
 from playwright.sync_api import sync_playwright
 from stage_alone import stage_alone
-from studio import tab
+from studio import playing, tab, take_rows
 
 from sideman.engine.events import MELODY, Midi
 from sideman.engine.sound.tracker import RATE
@@ -31,6 +33,7 @@ from sideman.realtime.rig import Rig
 from sideman.realtime.settings import Settings
 
 ALONE, LOUDNESS = 4, 0.05  # the seconds at the end in which the band plays alone; and the melody's level
+PAGE_LOUDNESS, PATIENCE = 0.025, 15  # about the band's level on the page; and the seconds for which it is left alone
 MODULES = (
     "null-sink sink_name=speakers rate=48000",
     "null-sink sink_name=room rate=48000",
@@ -61,9 +64,9 @@ COLLECT = "Promise.all(takes.map(async blocks => (await new Blob(blocks).bytes()
 
 
 @contextmanager
-def studio():
+def studio(address):
     """Yields a page that has loudspeakers and a microphone, and a function that sings a sound in its room."""
-    with tempfile.TemporaryDirectory() as folder, stage_alone() as (address, _):
+    with tempfile.TemporaryDirectory() as folder:
         os.environ.update(PULSE_SERVER=f"unix:{folder}/socket")
         modules = *MODULES, f"native-protocol-unix socket={folder}/socket auth-anonymous=1"
         script = [*(f"load-module module-{module}" for module in modules), "set-default-source microphone"]
@@ -106,7 +109,7 @@ def scene(path, seconds, decibels, soundfont):
     messages = [action for action in actions if type(action) is Midi and action.data[0] & 0x0F != MELODY]
     band = synths.sampled([messages], seconds + ALONE, soundfont)[0, : len(voice)]
     band *= LOUDNESS / room.loudness(band) * 10 ** (-decibels / 20)
-    with studio() as (page, sing):
+    with stage_alone() as (address, _), studio(address) as (page, sing):
         page.evaluate(LISTEN, RATE)
         page.wait_for_timeout(2000)
         page.evaluate(PLAY, b64encode(band.astype(np.float32).tobytes()).decode())
@@ -123,6 +126,25 @@ def report(scenes):
     print("note_f {:.3f} as it is, and {:.3f} cancelled; the band alone falls by {:.0f} dB".format(*np.mean(rows, 0)))
 
 
+def left_alone(path, seconds, decibels):
+    """Says how many notes were heard in the melody and after it, and how soon the band stopped."""
+    voice = read(path)[: seconds * RATE]
+    voice *= PAGE_LOUDNESS * 10 ** (decibels / 20) / room.loudness(voice)
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"page": True, "api": "", "env": {"XDG_CONFIG_HOME": folder}}
+        with playing("--take", take := Path(folder, "x.take"), **options) as process, studio(process.address) as parts:
+            page, sing = parts
+            page.click("body:not(.offline) #sing")
+            page.wait_for_selector("#microphone-level")
+            sing(np.pad(voice, (0, RATE // 2)))
+            page.click("[data-order=hold]", click_count=2)  # This marks the moment in the take.
+            page.wait_for_timeout(PATIENCE * 1000)
+        mark = max(row[0] for row in take_rows(take, "order") if row[2] == "hold")
+        late = [row[0] > mark for row in take_rows(take, "in") if len(row) > 3]
+        stop = (take_rows(take, "chord")[-1][0] - mark) / SECOND
+    print(f"{path.name}: {late.count(False)} notes, {sum(late)} in the band alone, which stopped {stop:.1f} s later")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -130,6 +152,10 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=int, default=20, help="of each")
     parser.add_argument("--down", type=float, default=10, help="decibels by which the band is under the player")
     parser.add_argument("--soundfont", type=Path, default=Path("/usr/share/sounds/sf2/TimGM6mb.sf2"))
+    parser.add_argument("--live", action="store_true", help="see whether the page's band follows itself")
     options = parser.parse_args()
     paths = some(sorted(options.folder.glob("*.ogg")), options.most)
-    report(scene(path, options.seconds, options.down, options.soundfont) for path in paths)
+    for path in paths if options.live else ():
+        left_alone(path, options.seconds, options.down)
+    if not options.live:
+        report(scene(path, options.seconds, options.down, options.soundfont) for path in paths)
