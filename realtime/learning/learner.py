@@ -16,7 +16,7 @@ from sideman.realtime import lineup
 from sideman.realtime.learning.rounds import LONGEST, NEAR, REMEMBERED, Note, Rounds, Verse
 from sideman.realtime.learning.writing import Played, written_down
 from sideman.realtime.replay.performance import as_begun
-from sideman.realtime.rig import CHANGEABLE, HARMONIC
+from sideman.realtime.rig import CHANGEABLE, HARMONIC, SONG
 from sideman.realtime.settings import Settings
 
 KNOWN = 0.5  # the share of a verse in which a song was followed, that leaves nothing to learn
@@ -38,6 +38,8 @@ class Learner:
         self._actions += (action for action in actions if type(action) in (Beat, Tap, Following))
         if type(event) is Order and event.name in CHANGEABLE:
             self._change(event)
+        elif type(event) is Order and event.name == SONG and not event.value:
+            self._settings = lineup.put_away(self._settings)
         elif type(event) is Order and event.name in (Cue.END, Cue.PANIC):
             self._rounds, self._verse, self._pending = Rounds(), None, None
         if not isinstance(event, Midi | Heard) or event.data[0] >= 0xF0:

@@ -9,7 +9,8 @@ from scores import FRERE, TWINKLE, label_at, messages, notes, played, taps
 
 from sideman.engine.events import Following, Harmony, Midi, Order
 from sideman.engine.theory.chords import Chord
-from sideman.models.songs import own_songs, song_file
+from sideman.engine.theory.song import LEARNED
+from sideman.models.songs import library, own_songs, song_file
 from sideman.realtime.learning.learner import Learner
 from sideman.realtime.learning.live import replies
 from sideman.realtime.learning.rounds import Note, Rounds, Verse
@@ -142,6 +143,32 @@ def test_a_correction_stays_with_a_learned_tune_in_its_take_and_when_it_is_kept(
     header, *rows = lines.splitlines()
     [said] = [text for kind, text in replies([["take", header], *map(json.loads, rows)]) if kind == "say"]
     assert {chord.root for chord in own_songs.read(said.split('"')[1]).song.chords} == {1}
+
+
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_a_tune_that_is_corrected_and_kept_again_replaces_itself_unless_that_has_changed(
+    tmp_path, monkeypatch, is_renamed
+):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    tune = replace(library.find("Bingo"), name=LEARNED, title="Tune 1")
+
+    def keeping(root):
+        chords = tuple(chord._replace(root=root, tones=(root,)) for chord in tune.chords)
+        yield [0, "order", "correct", json.dumps(song_file.to_json(replace(tune, chords=chords)))]
+        yield [0, "order", "keep-tune", ""]
+
+    said = replies([*keeping(1), *keeping(2), *keeping(2)])
+    title = next(said)[1].split('"')[1]
+    if is_renamed:
+        own_songs.rename(title, "Mine")
+    assert [text.split()[3] for _, text in said] == ["now", "already"]
+    assert own_songs.read(title).song.chords[0].root == 2
+    assert len(list(library.own_folder().iterdir())) == 1 + is_renamed
+
+
+def test_tunes_are_learned_once_the_song_that_was_named_is_put_away():
+    events = [Order(0, "song", ""), *played(f"{TUNE} {TUNE}", 100, 1)]
+    assert learned(events, Settings(song="Bingo")) == [("Tune 1", len(notes(TUNE)))]
 
 
 def test_a_cue_keeps_the_tune_and_next_time_it_is_known(sideman, tmp_path, monkeypatch):
