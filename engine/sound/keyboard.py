@@ -17,16 +17,17 @@ from sideman.engine.sound.tuning import Tuning
 from sideman.engine.time.units import NEVER
 
 # Chances.
-BEGUN, REPEATED, HASTY = 0.7, 0.8, 0.98  # that a note needs: any, one on the same pitch, and one that is soon as well
+BEGUN, REPEATED, HASTY = 0.6, 0.8, 0.98  # that a note needs: any, one on the same pitch, and one that is soon as well
 SURE, CLEAR, GONE = 0.8, 0.7, 0.3  # of a pitch that can be struck, of a note that can be followed, and of one that ends
 GROWTH = 0.25  # the most that the chance of a pitch is taken to grow in a frame
 # Frames.
-SOONEST, IMPATIENT, LATEST = 5.5, 9, 13  # ages: a note may be struck, needs less and less of its pitch, and needs none
+SOONEST, IMPATIENT, LATEST = 5.0, 9, 13  # ages: a note may be struck, needs less and less of its pitch, and needs none
 APART, SOON = 6, 20  # from one beginning to the next
 FADING, UNANNOUNCED = 3, 12  # before a note is released, and before one is struck whose beginning was missed
 LONG = 25  # of a note that tells the tuning all that one can
 # Semitones.
 SAME, LEAP, FINEST = 0.8, 1.5, 0.15  # from a note to its repeat, to one that is more than a bend, and the least bend
+RISING = 0.12  # in a frame, when a scoop is still on its way
 
 FOLLOWING = 0.12  # the share of the way to the network's pitch that a note goes in a frame
 USUAL_VELOCITY, PER_DECIBEL, RECENT = 80, 2.5, 40  # The usual velocity is that of the mean of so many notes.
@@ -46,7 +47,8 @@ class Keyboard:
     def __init__(self) -> None:
         self._tuning = Tuning()
         self._note: Note | None = None
-        self._began, self._bend, self._sure = -NEVER, 0.0, 0.0
+        self._began, self._bend = -NEVER, 0.0
+        self._pitch = self._sure = 0.0  # in the last frame
         self._fading = self._astray = 0  # frames on end with no note, and with one that has not been struck
         self._count, self._usual = 0, 0.0  # of the notes, and their loudness
 
@@ -57,7 +59,9 @@ class Keyboard:
         self._astray = self._astray + 1 if is_clear and away >= LEAP else 0
         age = self._new_age(now, away < SAME)
         self._sure = min(now.sure, self._sure + GROWTH)
-        if age >= SOONEST and self._sure > SURE * min((LATEST - age) / (LATEST - IMPATIENT), 1):
+        is_rising, self._pitch = now.pitch - self._pitch > RISING, now.pitch
+        is_settled = not is_rising and self._sure > SURE * min((LATEST - age) / (LATEST - IMPATIENT), 1)
+        if age >= (SOONEST if is_settled else LATEST):
             return self._strike(now, age)
         if self._astray >= UNANNOUNCED:
             return self._strike(now, UNANNOUNCED)

@@ -6,8 +6,12 @@ import numpy as np
 
 from sideman.engine.base.kernels import Array, kernel, subkernel
 from sideman.engine.sound.model import AGES, GRAIN, NO_NOTE, OFFSETS, REACH, STATES
+from sideman.engine.time.units import MILLISECOND
 
 NEAR = 2  # classes each way that count as the same pitch
+# Following itself is worse than missing a note, so this is added to the log odds of no note at or beside a band's key.
+# It is more at first, while the network has yet to hear how the band sounds in the room.
+CAUTION, FIRST_CAUTION, ARRIVING = 2.0, 7.0, 400 * MILLISECOND
 
 
 class Opinion(NamedTuple):
@@ -22,10 +26,10 @@ class Opinion(NamedTuple):
     loudness: float  # in decibels
 
 
-def opinions(times: Array, outputs: Array, pitches: Array, loudness: Array) -> list[Opinion]:
+def opinions(times: Array, outputs: Array, pitches: Array, rolls: Array, loudness: Array) -> list[Opinion]:
     """Returns an opinion for each frame. The outputs are overwritten."""
     summary = np.empty((4, len(times)))
-    _summarise(outputs, pitches, summary)
+    _summarise(times, outputs, pitches, rolls, summary)
     return list(map(Opinion, times.tolist(), outputs[:, :AGES], *summary.tolist(), loudness.tolist()))
 
 
@@ -42,9 +46,11 @@ def _softmax(values: Array) -> None:
 
 
 @kernel
-def _summarise(outputs: Array, pitches: Array, summary: Array) -> None:
+def _summarise(times: Array, outputs: Array, pitches: Array, rolls: Array, summary: Array) -> None:
     for frame in range(len(outputs)):
         states, offsets = outputs[frame, :STATES], outputs[frame, STATES:]
+        key, caution = round(pitches[frame]), CAUTION if times[frame] > ARRIVING else FIRST_CAUTION
+        states[NO_NOTE] += caution * max(rolls[frame, 0, key - 1], rolls[frame, 0, key], rolls[frame, 0, key + 1])
         _softmax(states)
         _softmax(offsets)
         young, most, way = 0.0, 0.0, 0.0

@@ -44,4 +44,4 @@ class NoteTracker:
             return []
         pitches = best_pitches(self._salience, planes)
         inputs, loudness = self._features.of(spectra, rolls, pitches)
-        return opinions(times, self._network.go_on(inputs), pitches.pitch, loudness)
+        return opinions(times, self._network.go_on(inputs), pitches.pitch, rolls, loudness)

@@ -31,7 +31,7 @@ def pitch_path(notes: Array, manner: Intonation, random: Generator) -> tuple[Arr
         after = np.maximum(since, 0)
         if random.random() < manner.scoops:
             time = min(random.uniform(0.03, 0.16), 0.35 * length)
-            lowest = random.choice([0, 0.7 * time])  # Some start near the note, and dip first.
+            lowest = random.choice([0, 0, 0.7 * time])  # Some start near the note, and dip first.
             scoop = reach * np.exp(-(((after - lowest) / time) ** 2))
             path[around] -= min(0.3 + random.exponential(0.7), 3.5) * scoop
         overshoot, settling = np.tanh(leap / 3) * random.exponential(2.5 * manner.unsteady), random.uniform(0.04, 0.1)

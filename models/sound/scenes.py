@@ -26,6 +26,7 @@ SOLOISTS = {
 FAVOURITES = 40, 40, 40, 41, 110, 73, 72, 65, 66, 71
 ACCOMPANISTS = (*[0] * 8, *range(32), *range(44, 47), *range(48, 55), 61, 62, 73, 79, 80, 81, *range(88, 96), 105)
 BASSES = (*range(32, 40), 32, 33, 0, 19, 42, 43, 58)
+VOICES, INSTRUMENTS = ((36, 52), (40, 80), (45, 80), (50, 78)), ((36, 52), (38, 90), (55, 88), (55, 108))  # ranges
 MODULATION = 1
 QUICKEST_PLAYED, QUICKEST_SUNG = 0.075, 0.13  # seconds from note to note
 AT_ONCE = 25  # pieces for each run of FluidSynth
@@ -87,9 +88,10 @@ def stage(songs: Sequence[Song], rendered: Sequence[Rendered], random: Generator
     melody = (piece if has_band else _piece(songs, random)).melody
     tuning = np.array([0, 0, random.normal(0, random.choice([0.02, 0.15, 0.4]))])
     if player == "voice":
-        solo = voice.sing(pieces.performed(melody, 37, 80, QUICKEST_SUNG, random) + tuning, random)
+        lowest, highest = random.choice(VOICES)
+        solo = voice.sing(pieces.performed(melody, lowest, highest, QUICKEST_SUNG, random) + tuning, random)
     elif player == "model":
-        lowest, highest = random.choice([(38, 90), (55, 88), (55, 108)])
+        lowest, highest = random.choice(INSTRUMENTS)
         solo = instruments.play(pieces.performed(melody, lowest, highest, QUICKEST_PLAYED, random) + tuning, random)
     elif player == "nobody":
         solo = Solo(np.zeros(SAMPLES, np.float32), np.zeros((0, 3)), np.zeros(TICKS))

@@ -139,7 +139,7 @@ def _resonance(formants: Array, widths: Array) -> Array:
 def sing(notes: Array, random: Generator) -> Solo:
     notes = notes + np.outer(random.normal(0, random.uniform(0.03, 0.3), len(notes)), (0, 0, 1))
     vibrato = random.choice([0.05, 0.15, 0.4, 0.9], p=[0.35, 0.25, 0.25, 0.15]) * random.uniform(0.6, 1.3)
-    glide, lead, scoops = between(random, 0.05, 0.16), random.uniform(0.015, 0.05), random.beta(1.2, 3.5)
+    glide, lead, scoops = between(random, 0.05, 0.16), random.uniform(0.015, 0.05), random.beta(1.4, 3)
     pitch, swing = pitch_path(notes, Intonation(glide, lead, scoops, between(random, 0.07, 0.26), vibrato), random)
     mouth, notes = _articulated(notes, random)
 
