@@ -56,7 +56,20 @@ def _bars(song: Song) -> list[ChartBar]:
             beats = max(metre.beats, end - start) if end == lines[-1] else end - start
             bars.append(ChartBar([start], beats, metre, _chords(song, start, end)))
     bars[0].is_pickup = len(bars) > 1 and entry - bars[0].starts[0] >= PICKUP * bars[0].beats
+    if not song.is_chart:
+        _unmark_outer_rests(song, bars[0], bars[-1])
     return bars
+
+
+def _unmark_outer_rests(song: Song, first: ChartBar, last: ChartBar) -> None:
+    """The beats of a bar that come before a tune's first note, or after its last, are not written as "no chord"."""
+    match first.chords:
+        case [(_, None), (beat, chord), *rest] if not first.is_pickup:
+            if first.starts[0] + beat <= song.melody["start"][0] + SLACK:
+                first.chords = [(0.0, chord), *rest]
+    match last.chords:
+        case [_, *_, (beat, None)] if last.starts[0] + beat > song.melody["start"][-1] + SLACK:
+            last.chords.pop()
 
 
 def _chords(song: Song, start: int, end: int) -> list[tuple[float, Tones | None]]:

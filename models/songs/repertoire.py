@@ -10,6 +10,7 @@ from sideman.engine.base.errors import SidemanError
 from sideman.models.base.conflicts import ConflictError, changing
 from sideman.models.base.files import data_folder, write_whole
 from sideman.models.songs.titles import plain, tidied
+from sideman.models.store import patterns
 
 FORMAT = 1
 SETTINGS = "pattern", "tempo", "key"
@@ -42,8 +43,12 @@ def read() -> Repertoire:
 
 
 def remembered(title: str) -> dict[str, str]:
-    """Returns whichever of its pattern, tempo and key a song remembers, as they would be typed."""
-    return read().songs.get(title, {})
+    """Returns whichever of its pattern, tempo and key a song remembers, as they would be typed.
+
+    A pattern that has since gone is left out.
+    """
+    own = read().songs.get(title, {})
+    return {name: value for name, value in own.items() if name != "pattern" or value in patterns.paths()}
 
 
 def remember(title: str, settings: dict[str, str], before: dict[str, str] | None = None) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from sideman.engine.events import DRUMS, NOTE_OFF, NOTE_ON, PROGRAM
+from sideman.engine.events import DRUMS, NOTE_OFF, NOTE_ON, PROGRAM, Cue
 from sideman.engine.theory.chords import Chord
 from sideman.engine.theory.keys import Key
 
@@ -47,6 +47,8 @@ class Scene:
                 self.on_change()
             case [_, "song"]:
                 self._latest.pop("place", None)
+            case [_, "order", Cue.KEEP_TUNE, _]:
+                self._latest.pop("learned", None)
             case [_, "warn", text]:
                 self._latest["warn", text] = message
             case [_, "dismiss", text]:

@@ -20,11 +20,10 @@ from sideman.models.songs.likely_chords import likely_chords
 from sideman.models.songs.own_songs import Stored
 from sideman.models.songs.reading import read_one
 from sideman.models.songs.shelf import watched
-from sideman.models.store import patterns
 from sideman.realtime.workshop.chart_picture import picture
+from sideman.realtime.workshop.jobs import Folders
 
 Fields = dict[str, Any]
-Folders = tuple[Path, ...]
 UNKEPT = "corrected while playing"  # the name of a song whose corrections the songbook cannot keep
 
 
@@ -88,11 +87,10 @@ def put(song: Fields, version: str, other: Fields, folders: Folders) -> Fields:
 
 
 def _remembered(title: str) -> dict[str, str]:
-    """Leaves out a pattern that has since gone. A song can be played even if its settings cannot be read."""
-    found = {}
+    """A song can be played even if its settings cannot be read."""
     with contextlib.suppress(SidemanError):
-        found = repertoire.remembered(title)
-    return {name: value for name, value in found.items() if name != "pattern" or value in patterns.paths()}
+        return repertoire.remembered(title)
+    return {}
 
 
 def _stored(song: Song, folders: Folders) -> Stored | None:

@@ -8,10 +8,13 @@ import importlib
 import inspect
 import json
 from collections.abc import Callable
+from pathlib import Path
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
 from sideman.engine.base.errors import SidemanError
+
+Folders = tuple[Path, ...]
 
 
 class Job(NamedTuple):

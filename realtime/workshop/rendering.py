@@ -9,7 +9,10 @@ from sideman.realtime.exports import printed_chart
 from sideman.realtime.exports.song_as_result import song_as_result
 from sideman.realtime.exports.trimming import trimmed
 
-WRITTEN = ".musicxml", ".html"  # These have the beats that hindsight finds, and the others those that the band kept.
+WRITTEN = (
+    ".musicxml",
+    ".html",
+)  # These have the beats found afterwards, and the others those that the band kept.
 
 
 def render_take(path: Path, suffix: str, title: str, soundfont: Path | None = None) -> bytes:

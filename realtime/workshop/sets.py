@@ -1,9 +1,8 @@
 """Does the page's jobs on set lists."""
 
-from pathlib import Path
-
 from sideman.models.songs import repertoire
 from sideman.models.songs.catalogue import catalogue
+from sideman.realtime.workshop.jobs import Folders
 from sideman.realtime.workshop.songs import described
 
 
@@ -12,7 +11,7 @@ def listing() -> list[dict[str, object]]:
     return [{"name": name, "titles": sets[name]} for name in sorted(sets, key=str.casefold)]
 
 
-def read(name: str, folders: tuple[Path, ...]) -> list[dict[str, object]] | None:
+def read(name: str, folders: Folders) -> list[dict[str, object]] | None:
     """Returns a set list's songs, if there is such a list. A song that has left the songbook has only its title."""
     (remembered, sets), songs = repertoire.read(), catalogue(folders)
     if name not in sets:

@@ -19,9 +19,8 @@ from sideman.models.songs.shelf import MANY, Entry, shelf_of
 from sideman.models.store import patterns
 from sideman.realtime.settings import READERS
 from sideman.realtime.workshop import downloads, importing, uploads
-from sideman.realtime.workshop.jobs import Download
+from sideman.realtime.workshop.jobs import Download, Folders
 
-Folders = tuple[Path, ...]
 MOST_REMOVED, MOST_PROBLEMS = 20, 100  # So many are listed.
 LONGEST_SEARCH = 200  # letters
 

@@ -51,6 +51,12 @@ def test_a_pickup_stands_before_the_first_bar_and_outside_the_repeat():
     assert [bar.starts for bar in lay_out(song)[0]] == [[0], [3, 9], [6, 12]]
 
 
+def test_the_rests_before_and_after_a_tune_are_not_marked_as_having_no_chord():
+    song = tune('z "C"c d e | "G7"d4 | "C"c z3 |]')
+    song = replace(song, chords=(*song.chords[:-1], song.chords[-1]._replace(end=9.0)))
+    assert written(song) == ["C G7 C"]
+
+
 def test_other_notes_over_the_same_chords_are_no_repeat():
     song = tune('"C"c4 | "G"d4 | "C"e4 | "G"g4 |]')
     assert written(replace(song, sections=((0, ""), (8, "")))) == ["C G", "C G"]

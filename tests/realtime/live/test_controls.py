@@ -7,7 +7,7 @@ import pytest
 
 from sideman.engine.events import Midi
 from sideman.models.corpus.chart import read_chart
-from sideman.models.songs import song_file
+from sideman.models.songs import repertoire, song_file
 from sideman.realtime.live.controls import Controls
 from sideman.realtime.live.dispatcher import Dispatcher
 from sideman.realtime.live.messenger import Messenger
@@ -66,3 +66,11 @@ def test_a_new_take_is_given_the_song_and_the_practice_of_the_last(dispatcher):
     controls.handle_page()
     assert messenger.writer.orders() == given
     assert (dispatcher.rig.practice.plan.up, dispatcher.rig.practice.first.tempo) == (2, 80)
+
+
+def test_a_song_that_was_named_has_its_own_tempo_though_its_pattern_has_gone(dispatcher, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    repertoire.remember("Bingo", {"pattern": "gone", "tempo": "90"})
+    dispatcher.rig = Rig(Settings(song="Bingo"))
+    Controls(dispatcher, Setup()).handle_page()
+    assert dispatcher.rig.in_force.tempo == 90

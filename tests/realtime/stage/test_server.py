@@ -19,6 +19,7 @@ from stage_alone import stage_alone
 from studio import tab
 
 from sideman.realtime.stage.job_runner import LARGEST_REQUEST, LARGEST_UPLOAD
+from sideman.realtime.stage.scene import Scene
 from sideman.realtime.workshop.routes import ROUTES
 
 EVERY_ROUTE = [*ROUTES, *(f"GET {path}" for path in ("", "stage.js", "socket", "microphone", "api/share.svg", "none"))]
@@ -133,6 +134,13 @@ def test_the_band_is_sent_a_changed_songbook_whatever_its_files_are_called(tmp_p
         while not (news := [row[1:] for row in rows if row[1] in ("say", "changed")]):
             rows = json.loads(page.recv())
         assert news == [["changed", "songbook"]]
+
+
+def test_a_page_that_comes_later_is_not_asked_to_keep_a_tune_that_has_been_kept():
+    (scene := Scene()).follow([0, "learned"])
+    assert scene.catch_up()
+    scene.follow([1, "order", "keep-tune", ""])
+    assert not scene.catch_up()
 
 
 def test_the_server_imports_nothing_that_is_slow():
