@@ -24,11 +24,13 @@ GROWTH = 0.25  # the most that the chance of a pitch is taken to grow in a frame
 SOONEST, IMPATIENT, LATEST = 5.0, 9, 13  # ages: a note may be struck, needs less and less of its pitch, and needs none
 APART, SOON = 6, 20  # from one beginning to the next
 FADING, UNANNOUNCED = 3, 12  # before a note is released, and before one is struck whose beginning was missed
+REST = 100  # with no note, after which a faint one on a key of the band's is taken for the band's
 LONG = 25  # of a note that tells the tuning all that one can
 # Semitones.
 SAME, LEAP, FINEST = 0.8, 1.5, 0.15  # from a note to its repeat, to one that is more than a bend, and the least bend
 RISING = 0.12  # in a frame, when a scoop is still on its way
 
+FAINT = 5.0  # decibels under the player's usual loudness
 FOLLOWING = 0.12  # the share of the way to the network's pitch that a note goes in a frame
 USUAL_VELOCITY, PER_DECIBEL, RECENT = 80, 2.5, 40  # The usual velocity is that of the mean of so many notes.
 
@@ -50,6 +52,7 @@ class Keyboard:
         self._began, self._bend = -NEVER, 0.0
         self._pitch = self._sure = 0.0  # in the last frame
         self._fading = self._astray = 0  # frames on end with no note, and with one that has not been struck
+        self._resting = 0  # frames since a key was down
         self._count, self._usual = 0, 0.0  # of the notes, and their loudness
 
     def follow(self, now: Opinion) -> list[Heard | Midi]:
@@ -60,6 +63,10 @@ class Keyboard:
         age = self._new_age(now, away < SAME)
         self._sure = min(now.sure, self._sure + GROWTH)
         is_rising, self._pitch = now.pitch - self._pitch > RISING, now.pitch
+        self._resting = 0 if note else self._resting + 1
+        if self._count and self._resting > REST and now.shadow and now.loudness < self._usual - FAINT:
+            self._astray = 0
+            return []
         is_settled = not is_rising and self._sure > SURE * min((LATEST - age) / (LATEST - IMPATIENT), 1)
         if age >= (SOONEST if is_settled else LATEST):
             return self._strike(now, age)

@@ -23,12 +23,13 @@ class Opinion(NamedTuple):
     sounding: float  # the chance that there is a note, of any age
     pitch: float  # that the note is meant to have, without its scoop or vibrato
     sure: float  # the chance that this is about right
+    shadow: float  # how far the band may be sounding at that pitch, from 0 to 1
     loudness: float  # in decibels
 
 
 def opinions(times: Array, outputs: Array, pitches: Array, rolls: Array, loudness: Array) -> list[Opinion]:
     """Returns an opinion for each frame. The outputs are overwritten."""
-    summary = np.empty((4, len(times)))
+    summary = np.empty((5, len(times)))
     _summarise(times, outputs, pitches, rolls, summary)
     return list(map(Opinion, times.tolist(), outputs[:, :AGES], *summary.tolist(), loudness.tolist()))
 
@@ -50,7 +51,8 @@ def _summarise(times: Array, outputs: Array, pitches: Array, rolls: Array, summa
     for frame in range(len(outputs)):
         states, offsets = outputs[frame, :STATES], outputs[frame, STATES:]
         key, caution = round(pitches[frame]), CAUTION if times[frame] > ARRIVING else FIRST_CAUTION
-        states[NO_NOTE] += caution * max(rolls[frame, 0, key - 1], rolls[frame, 0, key], rolls[frame, 0, key + 1])
+        summary[4, frame] = max(rolls[frame, 0, key - 1], rolls[frame, 0, key], rolls[frame, 0, key + 1])
+        states[NO_NOTE] += caution * summary[4, frame]
         _softmax(states)
         _softmax(offsets)
         young, most, way = 0.0, 0.0, 0.0

@@ -25,7 +25,7 @@ from sideman.realtime.system.real_time import microseconds
 from sideman.realtime.system.terminal import say
 from sideman.realtime.system.worker import Worker, socket_pair
 
-STAGE_BACKLOG = 2**18  # bytes
+STAGE_BACKLOG = 2**21  # bytes, which is room for a long song
 
 
 def play(options: Namespace) -> int:
