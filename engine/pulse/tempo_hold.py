@@ -16,7 +16,7 @@ from sideman.engine.time.units import MILLISECOND
 
 # How far the log tempo may stray for free: after a count-in, without one, and how much more after each change.
 COUNTED, UNCOUNTED, LOOSER = 0.015, 0.025, 0.01
-MEANT = 0.05  # how much further than that it strays only if the player means it
+MEANT = 0.07  # how much further than that it strays only if the player means it
 STIFFNESS = 3.0  # the beats that the band lays back by, for each unit of log tempo beyond what is free
 MOST, QUICKEST = 50 * MILLISECOND, 4 * MILLISECOND  # that it lays back by; and that this changes by in a beat
 SETTLING, SMOOTHING = 12, 3.0  # beats that set the tempo, without a count-in; and over which it is averaged

@@ -156,7 +156,7 @@ class Controls:
             self._order(self._dispatcher.now, *order)
 
     def _allow_for_page(self, mix: Mix) -> None:
-        """The page sounds the band late. If it sounds the player too, which it never does a singer, both are as late."""
+        """The page sounds the band late. If it sounds the player too, as it never does a singer, both are as late."""
         delay = NOTICE // MILLISECOND + self._audio_latency * (not mix.sounds_player or self._dispatcher.room.is_heard)
         if (delay := min(delay, LONGEST_DELAY) * (mix.sound is Sound.PAGE)) != self._dispatcher.rig.settings.delay:
             self._dispatcher.hear(Order(self._dispatcher.now, "delay", str(delay)))
