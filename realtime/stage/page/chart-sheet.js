@@ -3,6 +3,7 @@
 import { make, signs } from "./dom.js";
 
 const ACROSS = 4;
+const CROWDED = 5; // On a phone, a bar takes two lines if it has several chords and they are wider than this.
 const SMALL = .58, GAP = .3; // These are shares of a root's size: of the rest of its symbol, and of the space after that.
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -68,15 +69,16 @@ export class Sheet {
 
   drawBar(bar) {
     const mark = (className, ...text) => make("span", { className, ariaHidden: true }, ...text);
-    const classes = ["bar", bar.line, bar.opens && "opens", bar.is_pickup && "pickup", bar.in_ending && "ending", bar.chords.length > 2 && "crowded"];
+    const wide = widthOf(bar.chords.map(([, symbol]) => symbol), this.font), isCrowded = bar.chords.length > 2 && wide > CROWDED;
+    const classes = ["bar", bar.line, bar.opens && "opens", bar.is_pickup && "pickup", bar.in_ending && "ending", isCrowded && "crowded"];
     const heading = mark("above",
       bar.section && mark("section", bar.section), bar.endings?.length > 0 && mark("volta", `${bar.endings.join(". ")}.`),
-      bar.column === 0 && bar.number > 1 && !bar.section && mark("count", bar.number), bar.closes > 2 && mark("times", `×${bar.closes}`));
+      bar.column === 0 && bar.number > 1 && !bar.section && mark("bar-number", bar.number), bar.closes > 2 && mark("times", `×${bar.closes}`));
     const metre = bar.showsMetre && mark("metre", ...bar.metre.split("/").map(number => make("b", {}, number)));
     const chords = make("span", { className: "chords" }, ...bar.chords.map((_, index) => this.drawChord(bar, index)));
     bar.element = make("div", { className: classes.filter(Boolean).join(" "), role: "group", ariaLabel: signsOf(bar) }, heading, metre, chords);
     bar.element.style.gridColumn = bar.column + 2;
-    bar.element.style.setProperty("--wide", widthOf(bar.chords.map(([, symbol]) => symbol), this.font));
+    bar.element.style.setProperty("--wide", wide);
     return bar.element;
   }
 
@@ -88,10 +90,11 @@ export class Sheet {
     if (!this.onTap) return chord;
     chord.dataset.at = `${bar.number} ${beat}`;
     const ariaLabel = `${signs(symbol)}, ${bar.is_pickup ? "pickup" : `bar ${bar.number}`}${beat ? `, beat ${beat + 1}` : ""}`;
-    return Object.assign(chord, { ariaLabel, tabIndex: -1, onfocus: () => this.stopAt(chord), onclick: () => this.onTap(bar, beat) });
+    const onclick = () => { this.stopAt(chord); this.onTap(bar, beat); };
+    return Object.assign(chord, { ariaLabel, tabIndex: -1, onfocus: () => this.stopAt(chord), onclick });
   }
 
-  // Tab stops at only one of the chords, which is the last that had the focus.
+  // Tab stops at only one of the chords, which is the last that was tapped or had the focus.
   stopAt(chord) {
     for (const button of this.buttons) button.tabIndex = button === chord ? 0 : -1;
     this.stop = chord.dataset.at;

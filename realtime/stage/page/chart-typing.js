@@ -42,7 +42,8 @@ function show({ chart, mistakes }) {
   const placed = mistakes.filter(mistake => mistake.line);
   underline(placed.map(rangeOf));
   list.replaceChildren(...placed.map(item));
-  preview.draw(chart ? rowsOf(chart) : []);
+  if (chart || !mistakes.length) preview.draw(chart ? rowsOf(chart) : []); // A half-typed chord does not take the chart away.
+  preview.element.classList.toggle("stale", !chart);
   text.ariaInvalid = placed.length > 0;
   save.disabled = !chart;
   if (chart) verdict.textContent = `${chart.title}, in ${signs(chart.keys[0])}, at ${chart.tempo} beats a minute`;
@@ -78,5 +79,9 @@ export function startTyping() {
   byId("write").append(
     make("div", {}, make("h2", {}, make("label", { htmlFor: "typed" }, "Type a chart")), help, make("div", { id: "pad" }, marks, text), list),
     make("div", {}, make("div", { id: "outcome" }, verdict, save), preview.element));
-  on("view", name => { if (name === "write") check(); });
+  on("view", name => {
+    if (name !== "write") return;
+    text.focus();
+    check();
+  });
 }

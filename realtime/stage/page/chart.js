@@ -53,6 +53,7 @@ function showHeading() {
   tools.restore.hidden = chart?.owner !== "copy";
   tools.away.hidden = !chosen;
   byId("playing").classList.toggle("is-chosen", Boolean(chosen || plan));
+  byId("playing").classList.toggle("is-written", Boolean(chart && !chart.is_learned));
   tools.set.hidden = !list;
   if (!list) return;
   const next = list.titles[list.place + 1];

@@ -1,6 +1,6 @@
 // The buttons and pickers show the state that Sideman reports, and never one of their own.
 
-import { all, byId, make, signs } from "./dom.js";
+import { all, byId, capital, make, signs } from "./dom.js";
 
 const LEARNABLE = {
   "start": "Start", "tap": "Tap", "hold": "Hold chord", "end": "End", "panic": "Panic", "style next": "Next style",
@@ -12,7 +12,6 @@ const PARTS = ["melody", "chords", "bass", "drums"];
 const INSTRUMENTS = { piano: "a piano", synth: "a synth", daw: "a DAW" };
 const TRANSPOSITIONS = { 0: "As they sound", 2: "For B♭ (+2)", 7: "For F (+7)", 9: "For E♭ (+9)" };
 
-const capital = text => text[0].toUpperCase() + text.slice(1);
 const TITLES = {
   key: value => value === "auto" ? "By ear" : signs(value),
   transpose: value => TRANSPOSITIONS[value] ?? `${Math.abs(value)} semitone${Math.abs(value) > 1 ? "s" : ""} ${value < 0 ? "down" : "up"}`,

@@ -9,6 +9,7 @@ export class Example {
   async play() {
     const timers = this.timers = [];
     this.button.textContent = "Stop the example";
+    this.button.classList.add("is-playing");
     const messages = await fetch("example.json").then(response => response.json()).catch(() => this.stop());
     if (timers !== this.timers) return; // It was stopped while the tune was on its way.
     let time = .1;
@@ -23,6 +24,7 @@ export class Example {
     this.timers?.forEach(clearTimeout);
     this.timers = null;
     this.button.textContent = "Play the example";
+    this.button.classList.remove("is-playing");
     this.keys.release("example");
   }
 }

@@ -1,6 +1,6 @@
 // The keyboard on the screen is played by pointer, by the computer's keys, or by the example.
 
-import { make } from "./dom.js";
+import { make, TEXT_FIELDS } from "./dom.js";
 
 const LETTERS = "KeyA KeyW KeyS KeyE KeyD KeyF KeyT KeyG KeyY KeyH KeyU KeyJ KeyK KeyO KeyL KeyP Semicolon".split(" ");
 export const NOTE_NAMES = "C C♯ D E♭ E F F♯ G A♭ A B♭ B".split(" ");
@@ -8,7 +8,7 @@ const VELOCITY = 84, NARROWEST = 30; // and pixels for a white key
 
 // A picker's open list has every key. A closed picker has only Space, Enter, the arrows and the like.
 const isPicking = () => CSS.supports("selector(:open)") && document.querySelector("select:open");
-const isTyping = ({ target }) => target.closest?.("dialog, textarea, input:not([type=checkbox], [type=radio], [type=range])");
+const isTyping = ({ target }) => target.closest?.(`dialog, ${TEXT_FIELDS}`);
 export const isForPlaying = event => !(event.ctrlKey || event.metaKey || event.altKey || isPicking() || isTyping(event));
 
 export class Keys {

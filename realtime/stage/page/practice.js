@@ -1,7 +1,7 @@
 // These are the tools for practice. They show the plan that Sideman reports, and never one of their own.
 
 import { sheet, shifts, shiftTo, stand } from "./chart.js";
-import { byId, make, signs } from "./dom.js";
+import { byId, capital, make, signs } from "./dom.js";
 import { on } from "./news.js";
 import { attempt, report } from "./notices.js";
 import { post } from "./requests.js";
@@ -56,6 +56,11 @@ function pickLoop() {
   });
 }
 
+function hearTune() {
+  replan({ tune: !stand.status.plan.tune });
+  if (stand.status.plan.tune && !isPlaying) order("start");
+}
+
 async function remember() {
   const { chart: { title, remembered }, status: { settings: { pattern } } } = stand;
   const own = { ...pattern !== "auto" && { pattern }, tempo: String(tempo()), key: tools.key.value };
@@ -93,7 +98,7 @@ function show() {
   if (document.activeElement !== tools.tempo) tools.tempo.value = tempo();
   const shown = (_, up) => [chart.keys[up], signs(chart.keys[(up + 24 + Number(settings.transpose)) % 12])];
   fill(tools.key, chart.keys.map(shown), chart.keys[settings.key ? shiftTo(settings.key) : 0]);
-  fill(tools.pattern, choices.pattern.map(name => [name, name === "auto" ? "Any pattern" : name[0].toUpperCase() + name.slice(1)]), settings.pattern);
+  fill(tools.pattern, choices.pattern.map(name => [name, name === "auto" ? "Any pattern" : capital(name)]), settings.pattern);
   fill(tools.faster, FASTER, plan.faster);
   fill(tools.up, UP, plan.up);
 }
@@ -107,7 +112,7 @@ export function start(stage) {
   Object.assign(tools, {
     practise: button("Practise", () => post("chart/practise", stand.status.plan ? {} : { key: stand.chart.keys[shifts().shift] }), { hidden: true }),
     play: button("Play", () => order(isPlaying ? "end" : "start"), { className: "loud" }),
-    tune: button("Hear the tune", () => replan({ tune: !stand.status.plan.tune })),
+    tune: button("Hear the tune", hearTune),
     loop: button("Loop bars", toggle("loop", pickLoop)),
     start: button("Start at", toggle("start", pickStart)),
     tempo: make("input", { type: "number", ariaLabel: "Tempo", min: SLOWEST, max: FASTEST, onchange: ({ target }) => setTempo(target.valueAsNumber) }),

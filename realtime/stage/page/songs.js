@@ -3,7 +3,7 @@
 import { startAdding } from "./adding.js";
 import { openSong } from "./chart.js";
 import { field, openDialog } from "./dialogs.js";
-import { byId, make, signs } from "./dom.js";
+import { byId, capital, make, signs } from "./dom.js";
 import { action, counted, downloads, fillBin, keepFresh, named, quoted, refill, songFacts } from "./lists.js";
 import { on } from "./news.js";
 import { attempt, report } from "./notices.js";
@@ -14,9 +14,10 @@ import { go } from "./views.js";
 const AT_ONCE = 40; // songs
 const WARMING = 500; // So many milliseconds after the page is ready, the workshop is made to load the songbook.
 const BADGES = { yours: "Yours", copy: "Your copy", folder: "Folder" };
-let count = AT_ONCE, choices = {}, endings = [];
+let count = AT_ONCE, choices = { pattern: [], key: [] }, endings = [];
 
 const hasPointer = () => matchMedia("(hover: hover)").matches; // On a touch screen, focusing a field brings up a keyboard.
+const isMinor = key => key.endsWith("minor");
 const wanted = () => ({ text: byId("words").value, only_own: byId("only-own").ariaPressed === "true" });
 
 async function play(title) {
@@ -25,8 +26,9 @@ async function play(title) {
 }
 
 function advice({ text, only_own: onlyOwn }, total) {
-  if (total) return `${counted(total, "song")}. ${text ? "Enter opens the first." : "Choose one, or just play it and the band will know it."}`;
-  const none = text.trim() ? `No title has ${quoted(text)} in it. Try fewer letters, or` : onlyOwn ? "You have no songs of your own yet. To add some," : "";
+  if (total) return `${counted(total, "song")}. ${text ? "Enter opens the first." : "Choose one. The band also knows those with a melody when you just play them."}`;
+  if (text.trim() && onlyOwn) return `None of your own titles has ${quoted(text)} in it. Turn off Mine to search them all.`;
+  const none = text.trim() ? `No title has ${quoted(text)} in it. Try fewer letters, or` : "You have no songs of your own yet. To add some,";
   return `${none} drop MusicXML, ABC, MIDI or iReal Pro files here, paste an iReal link, or type a chart.`;
 }
 
@@ -56,8 +58,8 @@ async function rename(title, to) {
   report(`Renamed to ${quoted(renamed)}`, () => post("songs/rename", { title: renamed, to: title }));
 }
 
-function picker(name, usual, chosen = "", title = text => text) {
-  const values = [...new Set([...choices[name] ?? [], chosen])].filter(value => value && value !== "auto");
+function picker(name, usual, offered, chosen = "", title) {
+  const values = [...new Set([...offered, chosen])].filter(value => value && value !== "auto");
   const options = values.map(value => make("option", { value, selected: value === chosen }, title(value)));
   return make("select", { name }, make("option", { value: "" }, usual), ...options);
 }
@@ -66,9 +68,9 @@ async function showSong(song) {
   const sets = await get("sets").catch(() => []), isOwn = ["yours", "copy"].includes(song.owner);
   const title = make("input", { value: song.title, required: true, maxLength: 190 });
   const settings = [
-    picker("pattern", "Auto", song.settings.pattern),
+    picker("pattern", "Auto", choices.pattern, song.settings.pattern, capital),
     make("input", { name: "tempo", inputMode: "decimal", placeholder: song.tempo, value: song.settings.tempo ?? "" }),
-    picker("key", "As written", song.settings.key, signs),
+    picker("key", "As written", choices.key.filter(key => isMinor(key) === isMinor(song.key)), song.settings.key, signs),
   ];
   const closing = work => async () => { dialog.close(); await work(); };
   const setButtons = sets.map(set => action(set.name, `Add to ${set.name}`, closing(() => addToSet(set, song.title))));

@@ -1,5 +1,6 @@
 // This connects the page's parts to Sideman, and sounds what Sideman plays.
 
+import * as awake from "./awake.js";
 import * as chart from "./chart.js";
 import { Connection } from "./connection.js";
 import { show, wire } from "./controls.js";
@@ -39,6 +40,12 @@ const isAudible = () => sound.audio.state === "running";
 const soundsBand = () => leads && settings?.sound === "page";
 const playersPart = () => settings?.solo === "True" ? BASS : MELODY;
 const offerSound = () => connection.send("audible", isAudible());
+
+function promptFor({ plan, chosen }) {
+  if (plan) return "Press Play";
+  if (chosen) return "Play, or press Start";
+  return playersPart() === BASS ? "Play a bass line" : "Play or sing";
+}
 
 // The page does its own share of End and Panic first, since Sideman may not be answering.
 function order(name, value = "") {
@@ -105,7 +112,10 @@ const handlers = {
   say,
   dismiss,
   warn: text => warn(text, () => connection.send("dismiss", text)),
-  order(name) { if (name === "end" || name === "panic") example.stop(); },
+  order(name) {
+    if (name === "end" || name === "panic") example.stop();
+    if (name === "keep-tune") byId("learned").hidden = true;
+  },
   lead(now, held) {
     const led = leads;
     leads = now && isAudible();
@@ -118,7 +128,7 @@ const handlers = {
     if (status.settings.sound !== settings?.sound || status.settings.thru !== settings?.thru) sound.hush();
     settings = status.settings;
     show(status);
-    stand.prompt = playersPart() === BASS ? "Play a bass line" : "Play a melody";
+    stand.prompt = promptFor(status);
     stand.show();
   },
   chord(label, symbol, key, numeral, spelling) {
@@ -170,5 +180,5 @@ wire(order);
 
 // This is what the page's other parts are given.
 const stage = { order, send: (...message) => connection.send(...message), sound, timing, soundsBand };
-for (const part of [chart, practice, microphone, mixer, songs, sets, takes, sharing]) part.start(stage);
+for (const part of [chart, practice, microphone, mixer, songs, sets, takes, sharing, awake]) part.start(stage);
 startViews();

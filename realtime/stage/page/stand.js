@@ -15,7 +15,7 @@ function beatsIn(metre) {
 }
 
 export class Stand {
-  prompt = "Play a melody";
+  prompt = "Play or sing";
   groove = ""; // It outlasts a tune, because Sideman reports it only when it changes.
   tune = {};
 

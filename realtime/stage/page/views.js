@@ -19,7 +19,7 @@ function show() {
   const shown = views.find(each => each.dataset.view === name) ?? views[0];
   document.body.dataset.showing = current = shown.dataset.view;
   for (const each of views) each.hidden = each !== shown;
-  for (const link of all("nav a")) link.ariaCurrent = link.hash === `#${current}` ? "page" : null;
+  for (const link of all("nav a")) link.ariaCurrent = link.hash === `#${shown.dataset.under ?? current}` ? "page" : null;
   document.title = current === "play" ? "Sideman" : `${shown.ariaLabel} · Sideman`;
   if (before && before !== current) {
     Object.assign(shown, { tabIndex: -1 }).focus({ preventScroll: true });

@@ -139,7 +139,10 @@ def test_a_typed_chart_has_its_mistakes_pointed_out_and_is_then_saved(page, runn
         page.locator("#mistakes button").nth(number).press("Enter")
         page.keyboard.type(right)
         expect(page.locator("#mistakes li")).to_have_count(number)
-    shows(page, ["C", "Gmaj7", "F", "G7"], "#write")
+    for key, mistakes in ("x", 1), ("Backspace", 0):
+        page.keyboard.press(key)
+        expect(page.locator("#mistakes li")).to_have_count(mistakes)
+        shows(page, ["C", "Gmaj7", "F", "G7"], "#write")
     button(page, "Save and play").tap()
     expect(page.locator("#title")).to_have_text("𝄞 Song <i>")
     shows(page, ["C", "Gmaj7", "F", "G7"])
@@ -182,9 +185,8 @@ def test_the_band_plays_the_tune_from_a_bar_that_is_tapped(page, running):
     button(page, "Practise").tap()
     button(page, "Start at").tap()
     page.locator("#chart [data-at='2 0']").tap()
-    button(page, "Hear the tune").tap()
     before = len(rows_until(running, "out", bool))
-    button(page, "Play").tap()
+    button(page, "Hear the tune").tap()
 
     def tune(rows):
         return [row[2][1] for row in rows[before:] if row[2][0] == 0x91 and row[0] - 1 in beats][:5]
@@ -302,3 +304,6 @@ def test_a_learned_tune_fits_every_screen_and_the_chart_turns_to_its_place(brows
         expect(page.locator("dialog")).to_contain_text("Press Keep it")
         type_chord(page, "E9")
         expect(page.locator("#chart [aria-current]")).to_have_text("E9")
+        expect(button(page, "Keep it")).to_be_visible()
+        tell([0, "song", "Written", song_file.to_json(replace(song, title="Written"))])
+        expect(button(page, "Keep it")).to_be_hidden()

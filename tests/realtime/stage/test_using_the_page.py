@@ -21,6 +21,10 @@ WATCH_THE_ROLL = """() => {
     fillText.call(pen, text, x, y);
   };
 }"""
+COUNT_WAKE_LOCKS = """() => {
+  window.locks = 0;
+  navigator.wakeLock.request = async () => ({ number: ++locks, release() { locks--; this.onrelease(); } });
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -126,7 +130,7 @@ def test_end_and_panic_stop_the_example(page, browser, running, how):
     else:
         page.get_by_role("button", name=how).press("Enter")
     assert page.inner_text("#example") == "Play the example"
-    expect(page.locator("#chord")).to_have_text("Play a melody")
+    expect(page.locator("#chord")).to_have_text("Play or sing")
     assert page.locator("#keys .down").count() == 0
 
 
@@ -150,7 +154,7 @@ def test_after_end_nothing_of_the_tune_is_shown_and_the_next_has_its_own_key(pag
         expect(page.locator("#tempo")).to_contain_text("200")
         expect(page.locator("#groove")).to_contain_text("·")
         page.click("[data-order=end]")
-        expect(page.locator("#chord")).to_have_text("Play a melody")
+        expect(page.locator("#chord")).to_have_text("Play or sing")
         assert set(page.locator("dd").all_inner_texts()) == {"\N{EN DASH}", ""}
         page.wait_for_timeout(300)  # A note on the heels of the ending would still belong to the old tune.
 
@@ -231,7 +235,7 @@ def test_panic_is_obeyed_while_sideman_is_suspended(page, running, which):
         process.send_signal(signal.SIGCONT)
     expect(page.locator("#notice")).not_to_contain_text("not answering")
     settle(page)
-    expect(page.locator("#chord")).to_have_text("Play a melody")
+    expect(page.locator("#chord")).to_have_text("Play or sing")
 
 
 def test_the_band_stays_in_a_tab_that_can_sound_it(page, browser, running):
@@ -256,7 +260,7 @@ def test_a_tap_is_shown_until_it_is_too_late_for_another(page):
     page.keyboard.press("b")
     expect(page.locator("#chord")).to_have_text("1")
     expect(page.locator("#beats .on")).to_have_count(1)
-    expect(page.locator("#chord")).to_have_text("Play a melody")
+    expect(page.locator("#chord")).to_have_text("Play or sing")
 
 
 def test_the_letters_play_and_the_arrows_pick(page):
@@ -304,6 +308,18 @@ def test_each_tap_is_shown_and_then_the_count(browser):
             expect(page.locator("#tempo")).to_have_text(f"112 · {number}/4")
             expect(page.locator("#chord")).to_have_text(str(number))
             expect(page.locator("#beats i")).to_have_class([""] * (number - 1) + ["on"])
+
+
+def test_the_screen_stays_on_until_long_after_the_last_chord(browser):
+    with stage_alone() as (address, tell), tab(browser, address) as page:
+        expect(page.locator("#notice")).to_contain_text("Getting ready")
+        page.clock.install(time=0)
+        page.evaluate(COUNT_WAKE_LOCKS)
+        for root, minutes, held in ("C", 6, 1), ("F", 6, 1), ("G", 11, 0), ("C", 1, 1):
+            tell([0, "chord", f"{root}:maj", root, "C major"])
+            expect(page.locator("#chord")).to_have_text(root)
+            page.clock.fast_forward(minutes * 60_000)
+            assert page.evaluate("locks") == held
 
 
 def test_notes_are_named_and_quick_chords_do_not_overprint(browser):

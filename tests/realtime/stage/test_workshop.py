@@ -187,6 +187,7 @@ def test_a_song_remembers_its_settings_and_a_second_tab_cannot_undo_them_in_sile
             button(each, "More about Amazing Grace").click()
             each.get_by_role("textbox", name="Tempo").fill(tempo)
         page.get_by_role("dialog").get_by_label("Pattern").select_option("waltz")
+        expect(page.get_by_role("dialog").get_by_label("Key")).not_to_contain_text("minor")
         page.get_by_role("dialog").get_by_label("Key").select_option("Eb major")
         button(page, "Save").click()
         expect(page.locator("#song-list .facts")).to_have_text("E♭ major · 3/4 · 96 bpm · waltz")
@@ -257,7 +258,11 @@ def test_a_take_is_listed_tune_by_tune_played_back_and_deleted_with_undo(page, r
     page.evaluate(COUNT_NOTES)
     (play := button(page, re.compile("^Play Frère"))).click()
     page.wait_for_function("() => notes > 10")
-    page.get_by_role("slider", name="Place in the take").press("End")
+    button(tunes.first, re.compile("^Delete")).click()
+    expect(tunes).to_have_count(1)
+    (slider := page.get_by_role("slider", name="Place in the take")).press("Control+z")
+    expect(tunes).to_have_count(2)
+    slider.press("End")
     expect(play).to_have_attribute("aria-pressed", "false")
 
     for left in 1, 0:
