@@ -1,13 +1,11 @@
 // The music stand shows the chord, the key, the tempo and the beat of the present tune, and nothing of an earlier one.
 
+import { symbolParts } from "./chart-sheet.js";
 import { byId, make, signs } from "./dom.js";
 
 const LONGEST_BEAT = 2500; // After so many milliseconds with no beat and no chord, a count is over.
 
-function write(element, name) {
-  const [, root, rest] = signs(name).match(/^([A-G][♭♯]?|[♭♯]?[IViv]+|)(.*)$/);
-  element.replaceChildren(root, make("small", {}, rest));
-}
+const write = (element, name) => element.replaceChildren(...symbolParts(name));
 
 function beatsIn(metre) {
   const [above, below] = metre.split("/").map(Number);

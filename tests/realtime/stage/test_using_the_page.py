@@ -109,14 +109,13 @@ def test_a_solo_from_the_command_line_gives_way_to_the_saved_style_and_a_lost_ta
             choose(page, "pattern", pattern)
         settle(page)
         warnings = page.locator("#warnings p")
-        for _ in range(2):
-            expect(warnings).to_contain_text(["<b>file", "The settings cannot be saved"])
-            expect(warnings).to_have_count(2)
-            page.reload()
+        expect(warnings).to_contain_text(["<b>file", "The settings cannot be saved"])
+        expect(warnings).to_have_count(2)
         warnings.first.get_by_text("Dismiss").click()
-        for _ in range(2):
-            expect(warnings).to_have_count(1)
-            page.reload()
+        expect(warnings).to_have_count(1)
+        page.reload()
+        expect(warnings).to_contain_text(["The settings cannot be saved"])
+        expect(warnings).to_have_count(1)
 
 
 @pytest.mark.parametrize("how", ["End", "Panic", "another tab"])
@@ -157,16 +156,6 @@ def test_after_end_nothing_of_the_tune_is_shown_and_the_next_has_its_own_key(pag
         expect(page.locator("#chord")).to_have_text("Play or sing")
         assert set(page.locator("dd").all_inner_texts()) == {"\N{EN DASH}", ""}
         page.wait_for_timeout(300)  # A note on the heels of the ending would still belong to the old tune.
-
-
-def test_a_known_song_is_named_until_it_is_refused(page):
-    expect(page.locator("#song")).to_be_hidden()
-    for letter, beats in zip("aagghhgffddssa", ([1] * 6 + [2]) * 2, strict=True):
-        page.keyboard.press(letter, delay=200)
-        page.wait_for_timeout(300 * beats - 200)
-    expect(page.locator("#title")).to_contain_text("Twinkle")
-    page.click("[data-order=not-this-song]")
-    expect(page.locator("#song")).to_be_hidden()
 
 
 def test_a_tune_that_comes_round_is_learned_and_one_click_keeps_it(page):

@@ -110,7 +110,7 @@ def test_titles_are_searched_as_they_are_typed_and_the_letters_play_nothing(page
     button(page, "Put away").click()
 
 
-def test_the_running_band_knows_a_song_that_a_command_adds(page, running, sideman, tmp_path):
+def test_the_band_names_a_song_that_a_command_adds_until_it_is_refused(page, running, sideman, tmp_path):
     (path := tmp_path / "new.abc").write_text('X:1\nT:Brand New\nL:1/4\nK:C\n"C"CGDA|EFCB|GDFA|EBDC|GEAF|BCDG|\n')
     with page_socket(running) as socket:
         sideman("songs", "add", path)
@@ -119,7 +119,11 @@ def test_the_running_band_knows_a_song_that_a_command_adds(page, running, sidema
     for letter in "agshdfajgsfhdjsa":
         page.keyboard.press(letter, delay=130)
         page.wait_for_timeout(60)
+    page.keyboard.down("g")  # The tune does not end while its next note is held.
     expect(page.locator("#title")).to_have_text("Brand New")
+    button(page, "Not this song").click()
+    expect(page.locator("#song")).to_be_hidden()
+    page.keyboard.up("g")
 
 
 def test_files_and_links_are_added_and_what_cannot_be_read_is_named(page):
