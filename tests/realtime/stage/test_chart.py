@@ -139,7 +139,7 @@ def test_a_typed_chart_has_its_mistakes_pointed_out_and_is_then_saved(page, runn
         page.locator("#mistakes button").nth(number).press("Enter")
         page.keyboard.type(right)
         expect(page.locator("#mistakes li")).to_have_count(number)
-    for key, mistakes in ("x", 1), ("Backspace", 0):
+    for key, mistakes in ("Q", 1), ("Backspace", 0):
         page.keyboard.press(key)
         expect(page.locator("#mistakes li")).to_have_count(mistakes)
         shows(page, ["C", "Gmaj7", "F", "G7"], "#write")
