@@ -19,6 +19,7 @@ from common import SIDEMAN, arguments, chosen, medley, spread
 from studio import chromium, jack_server, playing
 from voices import listening_page
 
+from sideman.engine.events import Midi
 from sideman.engine.midi.sounding import Sounding
 from sideman.realtime.ports import jack_server as server
 from sideman.realtime.ports.driver import OWN_OUT
@@ -125,6 +126,7 @@ def measure(files, minutes, pattern="auto", page=False, microphone=False):
         studio.close()
         silent = connected, watched.cpu_percent(SILENCE)
         shared = sum(part.rss for part in watched.memory_maps() if "/dev/shm/jack" in part.path) / 2**20
+    take = take._replace(events=[event for event in take.events if type(event) is Midi])  # The page gives orders too.
     own, echoed, band = (list(zip(*player.heard[port], strict=True)) for port in player.ports)
     to_self, to_echo, way_in = (paired(player.sent, row) for row in (own[0], echoed[0], take.events))
     way_out = paired(take.sent, band[0])

@@ -1,7 +1,7 @@
 import json
+import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 import songbook
@@ -88,11 +88,11 @@ def test_every_kind_of_model_can_be_played_and_leaned(sideman, songs, tmp_path, 
 def test_an_interrupted_run_leaves_the_older_model_whole(sideman, songs, tmp_path, monkeypatch):
     (path := tmp_path / "my.model").write_bytes(older := styles.shipped_path("pop").read_bytes())
 
-    def interrupted(file, content):
-        file.write_text("half")
+    def interrupted(file):
+        os.ftruncate(file, 4)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Path, "write_bytes", interrupted)
+    monkeypatch.setattr(os, "fsync", interrupted)
     assert sideman("train", songs, "--out", path, "--from", "folk", "--force")[0] == 130
     assert path.read_bytes() == older
     assert [file for file in tmp_path.iterdir() if file.name != LIST] == [path]
