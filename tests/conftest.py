@@ -13,14 +13,14 @@ settings.load_profile("quick")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that run in real time take turns in one process, and the others go a file at a time to any.
+    """Tests that may use JACK take turns in one process, and the others go a file at a time to any.
 
-    The former get a second try, since a shared machine may stall them. The summary names it.
+    A test that runs in real time gets a second try, since a shared machine may stall it. The summary names it.
     """
     for item in items:
-        in_real_time = {"jack", "need", "browser"} & set(item.fixturenames)
-        item.add_marker(pytest.mark.xdist_group("real-time" if in_real_time else item.path.stem))
-        if in_real_time:
+        takes_turns = {"jack", "need"} & set(item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group("jack" if takes_turns else item.path.stem))
+        if takes_turns or "browser" in item.fixturenames:
             item.add_marker(pytest.mark.flaky(reruns=1))
 
 
